@@ -1,0 +1,32 @@
+package clock
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestPollVariesItsPausesAndStopsWithTheContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		pauses, last := map[time.Duration]bool{}, time.Time{}
+		err := Poll(ctx, System{}, time.Minute, func() (bool, error) {
+			if !last.IsZero() {
+				pauses[time.Since(last)] = true
+			}
+			last = time.Now()
+			return false, nil
+		})
+		if !errors.Is(err, context.DeadlineExceeded) || len(pauses) < 2 {
+			t.Fatalf("got %v after %d different pauses", err, len(pauses))
+		}
+		for pause := range pauses {
+			if pause < 48*time.Second || pause > 72*time.Second {
+				t.Errorf("paused for %s", pause)
+			}
+		}
+	})
+}

@@ -1,0 +1,124 @@
+// Package finding is the one way to report a refusal, a failed check or the cause of a stall.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// Severity says what a finding does to a hop.
+type Severity string
+
+// The severities. Only Block stops anything; Unknown is a check that could not run.
+const (
+	Block   Severity = "block"
+	Warn    Severity = "warn"
+	Unknown Severity = "unknown"
+	Info    Severity = "info"
+)
+
+var severityOrder = []Severity{Block, Warn, Unknown, Info}
+
+// Finding is one thing that is wrong, or worth knowing, about one subject.
+type Finding struct {
+	ID       string   `json:"id"`
+	Severity Severity `json:"severity"`
+	// Subject is the node, cluster or namespace/name that `accept` can name after the id.
+	Subject string `json:"subject,omitempty"`
+	Summary string `json:"summary"`
+	Remedy  string `json:"remedy,omitempty"`
+	// Detail tells apart findings of one id and subject, such as two drifted
+	// fields of one object. It must not change while the problem stays the same.
+	Detail string `json:"detail,omitempty"`
+	// Since is when the evidence began, where that is known.
+	Since time.Time `json:"since,omitzero"`
+	// Permanent marks what cannot clear by itself, and so ends a wait early.
+	Permanent bool `json:"permanent,omitempty"`
+	// Repair is the id of the repair that would cure it.
+	Repair string `json:"repair,omitempty"`
+	// Unwaivable marks what `accept` cannot lower.
+	Unwaivable bool `json:"unwaivable,omitempty"`
+	// Accepted marks what `accept` lowered.
+	Accepted bool `json:"accepted,omitempty"`
+}
+
+// Name is what `accept` takes to name just this finding.
+func (f Finding) Name() string {
+	if f.Subject == "" {
+		return f.ID
+	}
+	return f.ID + ":" + f.Subject
+}
+
+// Key identifies the same problem from one look to the next.
+func (f Finding) Key() string {
+	if f.Detail == "" {
+		return f.Name()
+	}
+	return f.Name() + "#" + f.Detail
+}
+
+// As returns the finding with another severity.
+func (f Finding) As(severity Severity) Finding {
+	f.Severity = severity
+	return f
+}
+
+// WithRemedy returns the finding with a remedy that fits this case better than its rule's.
+func (f Finding) WithRemedy(format string, args ...any) Finding {
+	f.Remedy = text.Clean(fmt.Sprintf(format, args...))
+	return f
+}
+
+// Headline gives the id and the subject.
+func (f Finding) Headline() string { return strings.TrimSpace("[" + f.ID + "] " + f.Subject) }
+
+// String gives the whole finding on one line.
+func (f Finding) String() string {
+	line := f.Headline() + ": " + Sentence(f.Summary)
+	if !f.Since.IsZero() {
+		line += " Since " + f.Since.UTC().Format(time.RFC3339) + "."
+	}
+	if f.Remedy != "" {
+		line += " Remedy: " + Sentence(f.Remedy)
+	}
+	return line
+}
+
+// Error lets a finding be returned as the reason that a step cannot go on.
+func (f Finding) Error() string { return f.String() }
+
+// Sentence ends words with a full stop if they have none.
+func Sentence(words string) string {
+	if words == "" || strings.ContainsAny(words[len(words)-1:], ".?!") {
+		return words
+	}
+	return words + "."
+}
+
+// Sorted returns findings gravest first, in a stable order and without repeats.
+func Sorted(findings []Finding) []Finding {
+	compare := func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(severityOrder, a.Severity), slices.Index(severityOrder, b.Severity)),
+			cmp.Compare(a.ID, b.ID), cmp.Compare(a.Subject, b.Subject), cmp.Compare(a.Detail, b.Detail), cmp.Compare(a.Summary, b.Summary))
+	}
+	sorted := slices.Clone(findings)
+	slices.SortStableFunc(sorted, compare)
+	return slices.CompactFunc(sorted, func(a, b Finding) bool { return compare(a, b) == 0 })
+}
+
+// Where returns the findings that pass a test.
+func Where(findings []Finding, keep func(Finding) bool) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return !keep(f) })
+}
+
+// Blocking returns the findings that stop a hop.
+func Blocking(findings []Finding) []Finding {
+	return Where(findings, func(f Finding) bool { return f.Severity == Block })
+}

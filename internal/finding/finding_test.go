@@ -1,0 +1,36 @@
+package finding
+
+import (
+	"slices"
+	"testing"
+)
+
+var sick = Rule{ID: "node-not-ready", Severity: Block, Remedy: "Mend it"}
+
+func TestAcceptLowersOnlyWhatItNames(t *testing.T) {
+	skip := Rule{ID: "kubernetes-minor-skip", Severity: Block, Unwaivable: true}
+	accepted := Accept(map[string]string{" [Node-Not-Ready] : Worker-1 ": "being retired", "kubernetes-minor-skip": "in a hurry"})
+
+	got := accepted.Apply(accepted.Apply([]Finding{sick.On("worker-1", "is down"), sick.On("worker-2", "is down"), skip.On("prod", "skips")}))
+
+	if got[0].Severity != Warn || got[0].Summary != "is down. Accepted: being retired" {
+		t.Errorf("the named finding is %+v", got[0])
+	}
+	if len(Blocking(got)) != 2 {
+		t.Errorf("another node and the skipped minor must still block: %v", got)
+	}
+}
+
+func TestFindingPrintsServerTextAsText(t *testing.T) {
+	got := sick.On("worker\x1b-1", "says %s", "no\r\n\x1b[31m").String()
+	if want := "[node-not-ready] worker-1: says no [31m. Remedy: Mend it."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSortedPutsBlocksFirstAndDropsRepeats(t *testing.T) {
+	a, b, note := sick.On("a", "x"), sick.On("b", "x"), sick.On("a", "x").As(Info)
+	if got, want := Sorted([]Finding{note, b, a, b}), []Finding{a, b, note}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
