@@ -1,0 +1,185 @@
+# Rancher releases, and the Kubernetes minors that each supports. The catalog guide explains every key.
+complete_through: "2026-08-22"
+
+sources:
+  - {name: rancher-tags, url: "https://github.com/rancher/rancher/tags"}
+  - {name: rancher-version-tables, url: "https://github.com/rancher/rancher-product-docs"}
+  - {name: rancher-webhook-table-2.7, url: "https://ranchermanager.docs.rancher.com/v2.7/reference-guides/rancher-webhook"}
+  - {name: rancher-notes-2.7.16, url: "https://github.com/rancher/rancher/releases/tag/v2.7.16"}
+  - {name: rancher-readme, url: "https://github.com/rancher/rancher/blob/v2.9.3/README.md"}
+  - {name: rancher-kdm, url: "https://github.com/rancher/kontainer-driver-metadata"}
+  - {name: rancher-notes-2.6.4, url: "https://github.com/rancher/rancher/releases/tag/v2.6.4"}
+  - {name: rancher-august-2026-preparation, url: "https://github.com/rancher/rancher-product-docs/pulls"}
+  - {name: rancher-quoted-notes-2.15, url: "https://gitlab.com/sylva-projects/sylva-core/-/merge_requests/9917"}
+
+rancher_windows:
+  - {from: 2.5.0, kubernetes: ["1.17", "1.18", "1.19"], rke1: ["1.16", "1.17", "1.18", "1.19"], rke2: ["1.18", "1.19"]}
+  - {from: 2.5.5, kubernetes: ["1.17", "1.18", "1.19"], rke1: ["1.16", "1.17", "1.18", "1.19"], rke2: ["1.18", "1.19"], chart_below: "1.20"}
+  - {from: 2.5.6, kubernetes: ["1.17", "1.18", "1.19", "1.20"], rke1: ["1.16", "1.17", "1.18", "1.19", "1.20"], rke2: ["1.18", "1.19", "1.20"]}
+  - {from: 2.5.8, kubernetes: ["1.17", "1.18", "1.19", "1.20"], rke2: ["1.18", "1.19", "1.20"]}
+  - {from: 2.6.0, kubernetes: ["1.18", "1.19", "1.20", "1.21"], rke2: ["1.19", "1.20", "1.21"], chart_below: "1.22"}
+  - {from: 2.6.3, kubernetes: ["1.18", "1.19", "1.20", "1.21"], rke2: ["1.19", "1.20", "1.21"], chart_below: "1.23"}
+  - {from: 2.6.4, kubernetes: ["1.18", "1.19", "1.20", "1.21", "1.22"], rke2: ["1.19", "1.20", "1.21", "1.22"], chart_below: "1.24"}
+  - {from: 2.6.5, kubernetes: ["1.18", "1.19", "1.20", "1.21", "1.22", "1.23"], rke2: ["1.19", "1.20", "1.22", "1.23"], k3s: ["1.18", "1.19", "1.20", "1.22", "1.23"], chart_below: "1.24"}
+  - {from: 2.6.7, kubernetes: ["1.18", "1.19", "1.20", "1.21", "1.22", "1.23", "1.24"], rke2: ["1.19", "1.20", "1.22", "1.23", "1.24"], k3s: ["1.18", "1.19", "1.20", "1.22", "1.23", "1.24"], chart_below: "1.25"}
+  - {from: 2.7.0, kubernetes: ["1.23", "1.24"], chart_below: "1.25"}
+  - {from: 2.7.2, kubernetes: ["1.23", "1.24", "1.25"], chart_below: "1.26"}
+  - {from: 2.7.5, kubernetes: ["1.23", "1.24", "1.25", "1.26"], chart_below: "1.27"}
+  - {from: 2.7.11, kubernetes: ["1.23", "1.24", "1.25", "1.26", "1.27"], chart_below: "1.28"}
+  - {from: 2.8.0, kubernetes: ["1.25", "1.26", "1.27"], chart_below: "1.28"}
+  - {from: 2.8.3, kubernetes: ["1.25", "1.26", "1.27", "1.28"], chart_below: "1.29"}
+  - {from: 2.9.0, kubernetes: ["1.27", "1.28", "1.29", "1.30"], chart_below: "1.31"}
+  - {from: 2.10.0, kubernetes: ["1.28", "1.29", "1.30", "1.31"], chart_below: "1.32"}
+  - {from: 2.11.0, kubernetes: ["1.30", "1.31", "1.32"], chart_below: "1.33"}
+  - {from: 2.12.0, kubernetes: ["1.31", "1.32", "1.33"], rke1: [], chart_below: "1.34"}
+  - {from: 2.13.0, kubernetes: ["1.32", "1.33", "1.34"], rke1: [], chart_below: "1.35"}
+  - {from: 2.14.0, kubernetes: ["1.33", "1.34", "1.35"], rke1: [], chart_below: "1.36"}
+  - {from: 2.15.0, kubernetes: ["1.34", "1.35", "1.36"], rke1: [], chart_below: "1.37"}
+
+rancher_releases:
+  - {version: 2.5.0, editions: [community, prime]}
+  - {version: 2.5.1, editions: [community, prime]}
+  - {version: 2.5.2, editions: [community, prime]}
+  - {version: 2.5.3, editions: [community, prime]}
+  - {version: 2.5.4, editions: [community, prime]}
+  - {version: 2.5.5, editions: [community, prime]}
+  - {version: 2.5.6, editions: [community, prime]}
+  - {version: 2.5.7, editions: [community, prime]}
+  - {version: 2.5.8, editions: [community, prime]}
+  - {version: 2.5.9, editions: [community, prime]}
+  - {version: 2.5.10, editions: [community, prime]}
+  - {version: 2.5.11, editions: [community, prime]}
+  - {version: 2.5.12, editions: [community, prime]}
+  - {version: 2.5.13, editions: [community, prime]}
+  - {version: 2.5.14, editions: [community, prime]}
+  - {version: 2.5.15, editions: [community, prime]}
+  - {version: 2.5.16, editions: [community, prime]}
+  - {version: 2.5.17, editions: [community, prime]}
+  - {version: 2.6.0, editions: [community, prime]}
+  - {version: 2.6.1, editions: [community, prime]}
+  - {version: 2.6.2, editions: [community, prime]}
+  - {version: 2.6.3, editions: [community, prime]}
+  - {version: 2.6.4, editions: [community, prime]}
+  - {version: 2.6.5, editions: [community, prime]}
+  - {version: 2.6.6, editions: [community, prime]}
+  - {version: 2.6.7, editions: [community, prime]}
+  - {version: 2.6.8, editions: [community, prime]}
+  - {version: 2.6.9, editions: [community, prime]}
+  - {version: 2.6.10, editions: [community, prime]}
+  - {version: 2.6.11, editions: [community, prime]}
+  - {version: 2.6.12, editions: [community, prime]}
+  - {version: 2.6.13, editions: [community, prime]}
+  - {version: 2.6.14, editions: [community, prime]}
+  - {version: 2.7.0, editions: [community, prime]}
+  - {version: 2.7.1, editions: [community, prime]}
+  - {version: 2.7.2, editions: [community, prime]}
+  - {version: 2.7.3, editions: [community, prime]}
+  - {version: 2.7.4, editions: [community, prime]}
+  - {version: 2.7.5, editions: [community, prime]}
+  - {version: 2.7.6, editions: [community, prime]}
+  - {version: 2.7.7, editions: [community, prime]}
+  - {version: 2.7.8, editions: [community, prime]}
+  - {version: 2.7.9, editions: [community, prime]}
+  - {version: 2.7.10, editions: [community, prime]}
+  - {version: 2.7.11, editions: [prime]}
+  - {version: 2.7.12, editions: [prime]}
+  - {version: 2.7.13, editions: [prime]}
+  - {version: 2.7.14, editions: [prime]}
+  - {version: 2.7.15, editions: [prime]}
+  - {version: 2.7.16, editions: [prime]}
+  - {version: 2.7.17, editions: [prime]}
+  - {version: 2.7.18, editions: [prime]}
+  - {version: 2.8.0, editions: [community]}
+  - {version: 2.8.1, editions: [community, prime]}
+  - {version: 2.8.2, editions: [community, prime]}
+  - {version: 2.8.3, editions: [community, prime]}
+  - {version: 2.8.4, editions: [community, prime]}
+  - {version: 2.8.5, editions: [community, prime]}
+  - {version: 2.8.6, editions: [prime]}
+  - {version: 2.8.7, editions: [prime]}
+  - {version: 2.8.8, editions: [prime]}
+  - {version: 2.8.9, editions: [prime]}
+  - {version: 2.8.10, editions: [prime]}
+  - {version: 2.8.11, editions: [prime]}
+  - {version: 2.8.12, editions: [prime]}
+  - {version: 2.8.13, editions: [prime]}
+  - {version: 2.8.14, editions: [prime]}
+  - {version: 2.8.15, editions: [prime]}
+  - {version: 2.9.0, editions: [community]}
+  - {version: 2.9.1, editions: [community, prime]}
+  - {version: 2.9.2, editions: [community, prime]}
+  - {version: 2.9.3, editions: [community, prime]}
+  - {version: 2.9.4, editions: [prime]}
+  - {version: 2.9.5, editions: [prime]}
+  - {version: 2.9.6, editions: [prime]}
+  - {version: 2.9.7, editions: [prime]}
+  - {version: 2.9.8, editions: [prime]}
+  - {version: 2.9.9, editions: [prime]}
+  - {version: 2.9.10, editions: [prime]}
+  - {version: 2.9.11, editions: [prime]}
+  - {version: 2.9.12, editions: [prime]}
+  - {version: 2.10.0, editions: [community, prime]}
+  - {version: 2.10.1, editions: [community, prime]}
+  - {version: 2.10.2, editions: [community, prime]}
+  - {version: 2.10.3, editions: [community, prime]}
+  - {version: 2.10.4, editions: [prime]}
+  - {version: 2.10.5, editions: [prime]}
+  - {version: 2.10.6, editions: [prime]}
+  - {version: 2.10.7, editions: [prime]}
+  - {version: 2.10.8, editions: [prime]}
+  - {version: 2.10.9, editions: [prime]}
+  - {version: 2.10.10, editions: [prime]}
+  - {version: 2.10.11, editions: [prime]}
+  - {version: 2.10.12, editions: [prime]}
+  - {version: 2.11.0, editions: [community]}
+  - {version: 2.11.1, editions: [community, prime]}
+  - {version: 2.11.2, editions: [community, prime]}
+  - {version: 2.11.3, editions: [community, prime]}
+  - {version: 2.11.4, editions: [prime]}
+  - {version: 2.11.5, editions: [prime]}
+  - {version: 2.11.6, editions: [prime]}
+  - {version: 2.11.7, editions: [prime]}
+  - {version: 2.11.8, editions: [prime]}
+  - {version: 2.11.9, editions: [prime]}
+  - {version: 2.11.10, editions: [prime]}
+  - {version: 2.11.11, editions: [prime]}
+  - {version: 2.11.12, editions: [prime]}
+  - {version: 2.11.13, editions: [prime]}
+  - {version: 2.11.14, editions: [prime]}
+  - {version: 2.11.15, editions: [prime]}
+  - {version: 2.11.16, editions: [prime]}
+  - {version: 2.11.17, editions: [prime], unverified: true}
+  - {version: 2.12.0, editions: [community]}
+  - {version: 2.12.1, editions: [community, prime]}
+  - {version: 2.12.2, editions: [community, prime]}
+  - {version: 2.12.3, editions: [community, prime]}
+  - {version: 2.12.4, editions: [prime]}
+  - {version: 2.12.5, editions: [prime]}
+  - {version: 2.12.6, editions: [prime]}
+  - {version: 2.12.7, editions: [prime]}
+  - {version: 2.12.8, editions: [prime]}
+  - {version: 2.12.9, editions: [prime]}
+  - {version: 2.12.10, editions: [prime]}
+  - {version: 2.12.11, editions: [prime]}
+  - {version: 2.12.12, editions: [prime]}
+  - {version: 2.12.13, editions: [prime], unverified: true}
+  - {version: 2.13.0, editions: [community]}
+  - {version: 2.13.1, editions: [community, prime]}
+  - {version: 2.13.2, editions: [community, prime]}
+  - {version: 2.13.3, editions: [community, prime]}
+  - {version: 2.13.4, editions: [prime]}
+  - {version: 2.13.5, editions: [prime]}
+  - {version: 2.13.6, editions: [prime]}
+  - {version: 2.13.7, editions: [prime]}
+  - {version: 2.13.8, editions: [prime]}
+  - {version: 2.13.9, editions: [prime], unverified: true}
+  - {version: 2.14.0, editions: [community]}
+  - {version: 2.14.1, editions: [community, prime]}
+  - {version: 2.14.2, editions: [community, prime]}
+  - {version: 2.14.3, editions: [community, prime]}
+  - {version: 2.14.4, editions: [prime]}
+  - {version: 2.14.5, editions: [prime], unverified: true}
+  - {version: 2.15.0, editions: [community]}
+  - {version: 2.15.1, editions: [community, prime], unverified: true}
+  - {version: 2.15.2, editions: [community, prime], unverified: true}
+  - {version: 2.15.3, editions: [community, prime], unverified: true}

@@ -1,0 +1,75 @@
+# APIs that each Kubernetes minor stops serving.
+sources:
+  - {name: rke2-tags, url: "https://github.com/rancher/rke2/tags"}
+  - {name: rke2-notes, url: "https://github.com/rancher/rke2-docs"}
+  - {name: k3s-tags, url: "https://github.com/k3s-io/k3s-upgrade/tags"}
+  - {name: k3s-notes, url: "https://github.com/k3s-io/k3s/releases"}
+  - {name: deprecation-guide, url: "https://kubernetes.io/docs/reference/using-api/deprecation-guide/"}
+  - {name: api-lifecycle, url: "https://github.com/kubernetes/api/tree/v0.36.0"}
+  - {name: pluto, url: "https://github.com/FairwindsOps/pluto/blob/master/versions.yaml"}
+
+removed_apis:
+  - {removed_in: "1.16", api_version: extensions/v1beta1, kind: DaemonSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: extensions/v1beta1, kind: Deployment, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: extensions/v1beta1, kind: ReplicaSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta1, kind: Deployment, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta1, kind: ReplicaSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta1, kind: StatefulSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta2, kind: DaemonSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta2, kind: Deployment, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta2, kind: ReplicaSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: apps/v1beta2, kind: StatefulSet, replacement: apps/v1}
+  - {removed_in: "1.16", api_version: extensions/v1beta1, kind: NetworkPolicy, replacement: networking.k8s.io/v1}
+  - {removed_in: "1.16", api_version: extensions/v1beta1, kind: PodSecurityPolicy, replacement: policy/v1beta1}
+  - {removed_in: "1.22", api_version: admissionregistration.k8s.io/v1beta1, kind: MutatingWebhookConfiguration, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.22", api_version: admissionregistration.k8s.io/v1beta1, kind: ValidatingWebhookConfiguration, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.22", api_version: apiextensions.k8s.io/v1beta1, kind: CustomResourceDefinition, replacement: apiextensions.k8s.io/v1}
+  - {removed_in: "1.22", api_version: apiregistration.k8s.io/v1beta1, kind: APIService, replacement: apiregistration.k8s.io/v1}
+  - {removed_in: "1.22", api_version: authentication.k8s.io/v1beta1, kind: TokenReview, replacement: authentication.k8s.io/v1}
+  - {removed_in: "1.22", api_version: authorization.k8s.io/v1beta1, kind: LocalSubjectAccessReview, replacement: authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: authorization.k8s.io/v1beta1, kind: SelfSubjectAccessReview, replacement: authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: authorization.k8s.io/v1beta1, kind: SubjectAccessReview, replacement: authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: authorization.k8s.io/v1beta1, kind: SelfSubjectRulesReview, replacement: authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: certificates.k8s.io/v1beta1, kind: CertificateSigningRequest, replacement: certificates.k8s.io/v1}
+  - {removed_in: "1.22", api_version: coordination.k8s.io/v1beta1, kind: Lease, replacement: coordination.k8s.io/v1}
+  - {removed_in: "1.22", api_version: networking.k8s.io/v1beta1, kind: Ingress, replacement: networking.k8s.io/v1}
+  - {removed_in: "1.22", api_version: networking.k8s.io/v1beta1, kind: IngressClass, replacement: networking.k8s.io/v1}
+  - {removed_in: "1.22", api_version: rbac.authorization.k8s.io/v1beta1, kind: ClusterRole, replacement: rbac.authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: rbac.authorization.k8s.io/v1beta1, kind: ClusterRoleBinding, replacement: rbac.authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: rbac.authorization.k8s.io/v1beta1, kind: Role, replacement: rbac.authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: rbac.authorization.k8s.io/v1beta1, kind: RoleBinding, replacement: rbac.authorization.k8s.io/v1}
+  - {removed_in: "1.22", api_version: scheduling.k8s.io/v1beta1, kind: PriorityClass, replacement: scheduling.k8s.io/v1}
+  - {removed_in: "1.22", api_version: storage.k8s.io/v1beta1, kind: CSIDriver, replacement: storage.k8s.io/v1}
+  - {removed_in: "1.22", api_version: storage.k8s.io/v1beta1, kind: CSINode, replacement: storage.k8s.io/v1}
+  - {removed_in: "1.22", api_version: storage.k8s.io/v1beta1, kind: StorageClass, replacement: storage.k8s.io/v1}
+  - {removed_in: "1.22", api_version: storage.k8s.io/v1beta1, kind: VolumeAttachment, replacement: storage.k8s.io/v1}
+  - {removed_in: "1.22", api_version: extensions/v1beta1, kind: Ingress, replacement: networking.k8s.io/v1}
+  - {removed_in: "1.24", api_version: audit.k8s.io/v1alpha1, kind: Event, replacement: audit.k8s.io/v1}
+  - {removed_in: "1.24", api_version: audit.k8s.io/v1alpha1, kind: Policy, replacement: audit.k8s.io/v1}
+  - {removed_in: "1.24", api_version: audit.k8s.io/v1beta1, kind: Event, replacement: audit.k8s.io/v1}
+  - {removed_in: "1.24", api_version: audit.k8s.io/v1beta1, kind: Policy, replacement: audit.k8s.io/v1}
+  - {removed_in: "1.25", api_version: batch/v1beta1, kind: CronJob, replacement: batch/v1}
+  - {removed_in: "1.25", api_version: discovery.k8s.io/v1beta1, kind: EndpointSlice, replacement: discovery.k8s.io/v1}
+  - {removed_in: "1.25", api_version: events.k8s.io/v1beta1, kind: Event, replacement: events.k8s.io/v1}
+  - {removed_in: "1.25", api_version: autoscaling/v2beta1, kind: HorizontalPodAutoscaler, replacement: autoscaling/v2}
+  - {removed_in: "1.25", api_version: policy/v1beta1, kind: PodDisruptionBudget, replacement: policy/v1}
+  - {removed_in: "1.25", api_version: policy/v1beta1, kind: PodSecurityPolicy}
+  - {removed_in: "1.25", api_version: node.k8s.io/v1beta1, kind: RuntimeClass, replacement: node.k8s.io/v1}
+  - {removed_in: "1.26", api_version: flowcontrol.apiserver.k8s.io/v1beta1, kind: FlowSchema, replacement: flowcontrol.apiserver.k8s.io/v1beta2}
+  - {removed_in: "1.26", api_version: flowcontrol.apiserver.k8s.io/v1beta1, kind: PriorityLevelConfiguration, replacement: flowcontrol.apiserver.k8s.io/v1beta2}
+  - {removed_in: "1.26", api_version: autoscaling/v2beta2, kind: HorizontalPodAutoscaler, replacement: autoscaling/v2}
+  - {removed_in: "1.27", api_version: storage.k8s.io/v1beta1, kind: CSIStorageCapacity, replacement: storage.k8s.io/v1}
+  - {removed_in: "1.29", api_version: flowcontrol.apiserver.k8s.io/v1beta2, kind: FlowSchema, replacement: flowcontrol.apiserver.k8s.io/v1beta3}
+  - {removed_in: "1.29", api_version: flowcontrol.apiserver.k8s.io/v1beta2, kind: PriorityLevelConfiguration, replacement: flowcontrol.apiserver.k8s.io/v1beta3}
+  - {removed_in: "1.32", api_version: flowcontrol.apiserver.k8s.io/v1beta3, kind: FlowSchema, replacement: flowcontrol.apiserver.k8s.io/v1}
+  - {removed_in: "1.32", api_version: flowcontrol.apiserver.k8s.io/v1beta3, kind: PriorityLevelConfiguration, replacement: flowcontrol.apiserver.k8s.io/v1}
+  - {removed_in: "1.32", api_version: admissionregistration.k8s.io/v1alpha1, kind: ValidatingAdmissionPolicy, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.32", api_version: admissionregistration.k8s.io/v1alpha1, kind: ValidatingAdmissionPolicyBinding, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.34", api_version: resource.k8s.io/v1alpha3, kind: DeviceClass, replacement: resource.k8s.io/v1, unverified: true}
+  - {removed_in: "1.34", api_version: resource.k8s.io/v1alpha3, kind: ResourceClaim, replacement: resource.k8s.io/v1, unverified: true}
+  - {removed_in: "1.34", api_version: resource.k8s.io/v1alpha3, kind: ResourceClaimTemplate, replacement: resource.k8s.io/v1, unverified: true}
+  - {removed_in: "1.34", api_version: resource.k8s.io/v1alpha3, kind: ResourceSlice, replacement: resource.k8s.io/v1, unverified: true}
+  - {removed_in: "1.34", api_version: admissionregistration.k8s.io/v1beta1, kind: ValidatingAdmissionPolicy, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.34", api_version: admissionregistration.k8s.io/v1beta1, kind: ValidatingAdmissionPolicyBinding, replacement: admissionregistration.k8s.io/v1}
+  - {removed_in: "1.35", api_version: storage.k8s.io/v1alpha1, kind: VolumeAttributesClass, replacement: storage.k8s.io/v1, unverified: true}
+  - {removed_in: "1.35", api_version: storagemigration.k8s.io/v1alpha1, kind: StorageVersionMigration, replacement: storagemigration.k8s.io/v1beta1, unverified: true}
