@@ -352,8 +352,8 @@ kubernetes_releases:
   - {version: v1.28.11+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
   - {version: v1.28.12+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
   - {version: v1.28.13+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.14+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.15+rke2r1}
+  - {version: v1.28.14+rke2r1, offered_by: ">=2.8.3 <2.11.0"}
+  - {version: v1.28.15+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
   - {version: v1.29.0+rke2r1}
   - {version: v1.29.1+rke2r1}
   - {version: v1.29.2+rke2r1}
@@ -363,11 +363,11 @@ kubernetes_releases:
   - {version: v1.29.6+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.7+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.8+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.9+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.10+rke2r1}
-  - {version: v1.29.11+rke2r1}
-  - {version: v1.29.12+rke2r1}
-  - {version: v1.29.13+rke2r1}
+  - {version: v1.29.9+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.10+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.11+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.12+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.13+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
   - {version: v1.29.14+rke2r1}
   - {version: v1.29.15+rke2r1}
   - {version: v1.30.0+rke2r1}
@@ -375,11 +375,11 @@ kubernetes_releases:
   - {version: v1.30.2+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.3+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.4+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.5+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.6+rke2r1}
-  - {version: v1.30.7+rke2r1}
-  - {version: v1.30.8+rke2r1}
-  - {version: v1.30.9+rke2r1}
+  - {version: v1.30.5+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.6+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.7+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.8+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.9+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
   - {version: v1.30.10+rke2r1}
   - {version: v1.30.11+rke2r1}
   - {version: v1.30.12+rke2r1}
@@ -387,11 +387,11 @@ kubernetes_releases:
   - {version: v1.30.14+rke2r1}
   - {version: v1.30.14+rke2r2}
   - {version: v1.31.0+rke2r1}
-  - {version: v1.31.1+rke2r1}
-  - {version: v1.31.2+rke2r1}
-  - {version: v1.31.3+rke2r1}
-  - {version: v1.31.4+rke2r1}
-  - {version: v1.31.5+rke2r1}
+  - {version: v1.31.1+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.2+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.3+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.4+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.5+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
   - {version: v1.31.6+rke2r1}
   - {version: v1.31.7+rke2r1}
   - {version: v1.31.8+rke2r1}
@@ -685,8 +685,8 @@ kubernetes_releases:
   - {version: v1.28.11+k3s2, offered_by: ">=2.8.3 <2.10.0"}
   - {version: v1.28.12+k3s1, offered_by: ">=2.8.3 <2.10.0"}
   - {version: v1.28.13+k3s1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.14+k3s1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.15+k3s1}
+  - {version: v1.28.14+k3s1, offered_by: ">=2.8.3 <2.11.0"}
+  - {version: v1.28.15+k3s1, offered_by: ">=2.9.0 <2.11.0"}
   - {version: v1.29.0+k3s1}
   - {version: v1.29.1+k3s1}
   - {version: v1.29.1+k3s2}
@@ -698,11 +698,11 @@ kubernetes_releases:
   - {version: v1.29.6+k3s2, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.7+k3s1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.8+k3s1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.9+k3s1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.10+k3s1}
-  - {version: v1.29.11+k3s1}
-  - {version: v1.29.12+k3s1}
-  - {version: v1.29.13+k3s1}
+  - {version: v1.29.9+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.10+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.11+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.12+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.13+k3s1, offered_by: ">=2.9.0 <2.11.0"}
   - {version: v1.29.14+k3s1}
   - {version: v1.29.15+k3s1}
   - {version: v1.30.0+k3s1}
@@ -711,11 +711,11 @@ kubernetes_releases:
   - {version: v1.30.2+k3s2, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.3+k3s1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.4+k3s1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.5+k3s1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.6+k3s1}
-  - {version: v1.30.7+k3s1}
-  - {version: v1.30.8+k3s1}
-  - {version: v1.30.9+k3s1}
+  - {version: v1.30.5+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.6+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.7+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.8+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.9+k3s1, offered_by: ">=2.9.0 <2.11.0"}
   - {version: v1.30.10+k3s1}
   - {version: v1.30.11+k3s1}
   - {version: v1.30.12+k3s1}
@@ -723,11 +723,11 @@ kubernetes_releases:
   - {version: v1.30.14+k3s1}
   - {version: v1.30.14+k3s2}
   - {version: v1.31.0+k3s1}
-  - {version: v1.31.1+k3s1}
-  - {version: v1.31.2+k3s1}
-  - {version: v1.31.3+k3s1}
-  - {version: v1.31.4+k3s1}
-  - {version: v1.31.5+k3s1}
+  - {version: v1.31.1+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.2+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.3+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.4+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.5+k3s1, offered_by: ">=2.10.0 <2.11.0"}
   - {version: v1.31.6+k3s1}
   - {version: v1.31.7+k3s1}
   - {version: v1.31.8+k3s1}
