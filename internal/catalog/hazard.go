@@ -109,7 +109,14 @@ func (h Hazard) Finding(subject string) finding.Finding {
 
 // Hazards lists the hazards that apply to a step.
 func (c *Catalog) Hazards(step Step) []Hazard {
-	return where(c.hazards, func(h Hazard) bool { return h.AppliesTo(step) })
+	var applying []Hazard
+	for i := range c.hazards {
+		// Most are ruled out here, before the cost of copying them.
+		if h := &c.hazards[i]; h.Component == step.Component && h.AppliesTo(step) {
+			applying = append(applying, *h)
+		}
+	}
+	return applying
 }
 
 // Hazard looks a hazard up by its id.

@@ -1,7 +1,7 @@
 package route
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
@@ -67,7 +67,7 @@ func (p *planner) climb(c Cluster, target version.Version, via []version.Version
 	stages, beyond := p.schedule(c, stops)
 	findings = append(findings, beyond...)
 
-	var legs []leg
+	legs := make([]leg, 0, len(stops))
 	planned, expected := c.Version, c.Version
 	for i, stop := range stops {
 		if stop.CompareStated(expected) <= 0 || len(judgeDistribution(c.Kind, c.Version, stop)) > 0 {
@@ -76,9 +76,7 @@ func (p *planner) climb(c Cluster, target version.Version, via []version.Version
 		chosen := p.move(c, moveKey{stage: stages[i], from: expected, stop: stop, leeway: leeway})
 		for _, l := range chosen.legs {
 			l.from, planned = planned, l.to
-			if l.rule == "" {
-				l.rule = p.reason(stages[i], stop, stop == target, via != nil)
-			}
+			l.rule = cmp.Or(l.rule, reason(stop == target, via != nil))
 			legs = append(legs, l)
 		}
 		expected = chosen.expected
@@ -125,12 +123,7 @@ func (p *planner) aboveWindow(s stage, kind version.Kind, stop version.Version) 
 	return f.WithRemedy("Stop at %s: no %s Rancher in the catalog offers %s for %s clusters.", ceiling, p.server.Edition, stop.Line(), kind)
 }
 
-func (p *planner) reason(at int, stop version.Version, isTarget, named bool) string {
-	if at+1 < len(p.stages) {
-		if next := p.stages[at+1]; next.known && next.window.Floor() == stop.Line() {
-			return fmt.Sprintf("Rancher %s needs %s or later", next.rancher.Line(), stop.Line())
-		}
-	}
+func reason(isTarget, named bool) string {
 	switch {
 	case isTarget:
 		return "The target"

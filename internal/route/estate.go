@@ -31,12 +31,12 @@ func Plan(cat *catalog.Catalog, request Request) Route {
 		legs, findings := p.join(group.Cluster, request.Kubernetes)
 		for _, l := range legs {
 			key := hopKey{stage: l.stage, local: group.Local, from: l.from, to: l.to}
-			if together[key] == nil {
-				hop := l.hop(nil)
-				together[key] = &hop
+			hop := together[key]
+			if hop == nil {
+				hop = new(l.hop(nil))
+				together[key] = hop
 			}
-			together[key].Clusters = append(together[key].Clusters, group.names...)
-			together[key].Hazards = union(together[key].Hazards, l.hazards)
+			hop.Clusters, hop.Hazards = append(hop.Clusters, group.names...), union(hop.Hazards, l.hazards)
 		}
 		for _, f := range append(findings, p.stranded(group.Cluster, legs)...) {
 			shared[f] = append(shared[f], group.names...)
@@ -156,10 +156,15 @@ func (k hopKey) compare(other hopKey) int {
 		}
 		return 0
 	}
-	return cmp.Or(
+	order := cmp.Or(
 		cmp.Compare(k.stage, other.stage), k.to.MinorsAbove(other.to), cmp.Compare(last(k.local), last(other.local)),
 		k.from.Compare(other.from), k.to.Compare(other.to),
-		cmp.Compare(k.from.String(), other.from.String()), cmp.Compare(k.to.String(), other.to.String()))
+		cmp.Compare(k.from.Distribution(), other.from.Distribution()), cmp.Compare(k.to.Distribution(), other.to.Distribution()))
+	if order != 0 {
+		return order
+	}
+	// Versions can differ in what has no order, such as the hash of an EKS build.
+	return cmp.Compare(k.from.String()+k.to.String(), other.from.String()+other.to.String())
 }
 
 func interleave(serverHops []Hop, together map[hopKey]*Hop) []Hop {

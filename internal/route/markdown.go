@@ -28,7 +28,7 @@ func Markdown(cat *catalog.Catalog, request Request, planned Route) string {
 	var byHand, known, watch []finding.Finding
 	for _, f := range slices.Concat(planned.Findings, planned.Watch) {
 		hazard, isHazard := cat.Hazard(f.ID)
-		isHazard = isHazard && !isOwn(hazard)
+		isHazard = isHazard && !f.Accepted && (!isOwn(hazard) || f.Subject == "")
 		switch {
 		case f.ID == notUpgradable.ID, f.ID == clusterExcluded.ID,
 			isHazard && hazard.Severity == finding.Block && (hazard.Detection == catalog.Partial || hazard.Detection == catalog.ByOperator):

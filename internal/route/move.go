@@ -57,7 +57,7 @@ func (p *planner) chooseMove(key moveKey) move {
 	ends, gate := p.choosePatches(key, choices)
 	chosen := move{expected: key.from, findings: p.judgeOffer(key, choices)}
 	for i, end := range ends {
-		l := leg{stage: key.stage, to: end}
+		l := leg{stage: key.stage, to: end, rule: p.floorRule(key)}
 		if i < len(ends)-1 {
 			l.rule = fmt.Sprintf("Needed before %s, by %s", key.stop.Line(), gate)
 		} else if s.byMinor || key.kind == version.KindEKS {
@@ -71,6 +71,14 @@ func (p *planner) chooseMove(key moveKey) move {
 		chosen.findings = append(chosen.findings, chartKubeVersion.On("", "the chart of Rancher %s needs a local cluster below %s", s.rancher, s.window.ChartBelow))
 	}
 	return chosen
+}
+
+// floorRule names the next Rancher if the move is the one that it is waiting for.
+func (p *planner) floorRule(key moveKey) string {
+	if next := key.stage + 1; next < len(p.stages) && p.stages[next].known && p.stages[next].window.Floor() == key.stop.Line() {
+		return fmt.Sprintf("Rancher %s needs %s or later", p.stages[next].rancher.Line(), key.stop.Line())
+	}
+	return ""
 }
 
 func (p *planner) clusterStep(key moveKey, from, to version.Version) catalog.Step {

@@ -19,6 +19,8 @@ type planner struct {
 	accept  finding.Acceptances
 	// named holds the subjects that acceptances name.
 	named map[string]bool
+	// bars are the hazards that refuse a hop on its versions alone.
+	bars []catalog.Hazard
 	// stages are the Rancher versions that run, in order. Rancher hop i leads from stage i to stage i+1.
 	stages   []stage
 	findings []finding.Finding
@@ -34,7 +36,13 @@ func newPlanner(cat *catalog.Catalog, server Server, accept finding.Acceptances)
 		_, subject := finding.SplitName(name)
 		named[subject] = true
 	}
-	return &planner{catalog: cat, server: server, accept: accept, named: named, watch: map[string]finding.Finding{}, moves: map[moveKey]move{}}
+	bars := slices.DeleteFunc(cat.AllHazards(), func(h catalog.Hazard) bool {
+		return !h.IsCertain() || h.Severity != finding.Block || h.Unverified
+	})
+	return &planner{
+		catalog: cat, server: server, accept: accept, named: named, bars: bars,
+		watch: map[string]finding.Finding{}, moves: map[moveKey]move{},
+	}
 }
 
 // PlanCluster routes one cluster.
@@ -160,11 +168,10 @@ func (p *planner) step(component version.Component, from, to version.Version, ki
 	return catalog.Step{Component: component, From: from, To: to, Kinds: kinds, Install: p.server.Install, Edition: p.server.Edition}
 }
 
-// blocker returns a hazard that versions alone prove on a step, and that would refuse it.
+// blocker returns a hazard that would refuse the step.
 func (p *planner) blocker(subject string, step catalog.Step) (catalog.Hazard, bool) {
-	for _, hazard := range p.catalog.Hazards(step) {
-		if hazard.IsCertain() && hazard.Severity == finding.Block && !hazard.Unverified &&
-			!p.accept.Covers(finding.Finding{ID: hazard.ID, Subject: subject}) {
+	for _, hazard := range p.bars {
+		if hazard.AppliesTo(step) && !p.accept.Covers(finding.Finding{ID: hazard.ID, Subject: subject}) {
 			return hazard, true
 		}
 	}
@@ -183,15 +190,17 @@ func (p *planner) hazards(step catalog.Step) (ids []string, findings []finding.F
 		arrival = step.To
 	}
 	for _, hazard := range p.catalog.Hazards(step) {
-		if isOwn(hazard) {
+		// The planner sees RKE1 clusters, but not the leftover templates that stop the same hop.
+		if isOwn(hazard) && (hazard.ID != rke1Removed.ID || hazard.To.Contains(step.From)) {
 			continue
 		}
 		crossing := !hazard.From.IsAny()
-		if crossing || hazard.IsCertain() && !hazard.To.IsAny() {
+		proven := hazard.IsCertain() && (crossing || !hazard.To.IsAny() || hazard.Severity != finding.Info)
+		if crossing || proven || !hazard.To.Contains(step.From) {
 			ids = append(ids, hazard.ID)
 		}
 		switch {
-		case hazard.IsCertain() && !(guessed && crossing):
+		case proven && (!guessed || !crossing):
 			findings = append(findings, reworded(hazard.Finding(""), "On the hop to %s: %s", arrival, hazard.Summary))
 		case crossing && hazard.Detection != catalog.ByAPI:
 			findings = append(findings, reworded(suspected(hazard), "On the hop to %s, watch for this: %s", arrival, describe(hazard)))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -293,6 +294,22 @@ hazards: [{id: ours, component: rancher, to: =2.16.2, severity: block, detection
 	request := dockerEstate()
 	request.Server.Version, request.Clusters[1].Version, request.Rancher, request.Kubernetes = v("2.15.0"), v("v1.34.9+rke2r1"), v("2.16"), v("1.37")
 	expect(t, route.Plan(extended, request), "v1.35.7+rke2r1 2.16.1 1.36 1.37", "")
+}
+
+func TestTheExampleOverridesDoWhatTheySay(t *testing.T) {
+	overrides, err := os.ReadFile("../../examples/catalog/catalog.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	extended, err := catalog.Load(string(overrides))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expect(t, route.PlanCluster(extended, route.ClusterRequest{
+		Server:  route.Server{Version: v("2.16.1")},
+		Cluster: route.Cluster{Name: "prod", Kind: version.KindRKE2, Version: v("v1.35.7+rke2r1")},
+		Offered: vs("v1.36.2+rke2r1 v1.36.3+rke2r1"), Target: v("1.36"),
+	}), "v1.36.2+rke2r1", "")
 }
 
 func TestCheckHop(t *testing.T) {

@@ -7,39 +7,61 @@ kubernetes_releases:
   - {version: v1.16.4-rancher1-1}
   - {version: v1.16.6-rancher1-1}
   - {version: v1.16.6-rancher1-2}
+  - {version: v1.16.7+k3s1}
   - {version: v1.16.7-rancher1-1}
   - {version: v1.16.8-rancher1-1}
   - {version: v1.16.8-rancher1-2}
   - {version: v1.16.9-rancher1-1}
+  - {version: v1.16.10+k3s1}
   - {version: v1.16.10-rancher2-1}
   - {version: v1.16.10-rancher2-2}
+  - {version: v1.16.11+k3s1}
+  - {version: v1.16.13+k3s1}
   - {version: v1.16.13-rancher1-1}
   - {version: v1.16.13-rancher1-2}
+  - {version: v1.16.14+k3s1}
   - {version: v1.16.14-rancher1-1}
+  - {version: v1.16.15+k3s1}
   - {version: v1.16.15-rancher1-1}
   - {version: v1.16.15-rancher1-2}
   - {version: v1.16.15-rancher1-3}
   - {version: v1.16.15-rancher1-4}
   - {version: v1.17.0-rancher1-1}
   - {version: v1.17.0-rancher1-2}
+  - {version: v1.17.2+k3s1}
   - {version: v1.17.2-rancher1-1}
   - {version: v1.17.2-rancher1-2}
+  - {version: v1.17.3+k3s1}
   - {version: v1.17.3-rancher1-1}
+  - {version: v1.17.4+k3s1}
   - {version: v1.17.4-rancher1-1}
   - {version: v1.17.4-rancher1-2}
+  - {version: v1.17.5+k3s1}
   - {version: v1.17.5-rancher1-1}
+  - {version: v1.17.6+k3s1}
   - {version: v1.17.6-rancher2-1}
   - {version: v1.17.6-rancher2-2}
+  - {version: v1.17.7+k3s1}
+  - {version: v1.17.9+k3s1}
   - {version: v1.17.9-rancher1-1}
   - {version: v1.17.9-rancher1-2}
+  - {version: v1.17.11+k3s1}
   - {version: v1.17.11-rancher1-1}
+  - {version: v1.17.12+k3s1}
   - {version: v1.17.12-rancher1-1}
+  - {version: v1.17.13+k3s1}
   - {version: v1.17.13-rancher1-1}
   - {version: v1.17.13-rancher1-2}
+  - {version: v1.17.13+k3s2}
+  - {version: v1.17.14+k3s1}
   - {version: v1.17.14-rancher1-1}
+  - {version: v1.17.14+k3s2}
+  - {version: v1.17.14+k3s3}
+  - {version: v1.17.15+k3s1}
   - {version: v1.17.16-rancher1-1}
   - {version: v1.17.16-rancher1-2}
   - {version: v1.17.16-rancher1-3}
+  - {version: v1.17.17+k3s1, offered_by: ">=2.5.0 <2.6.0"}
   - {version: v1.17.17-rancher1-1}
   - {version: v1.17.17-rancher1-2}
   - {version: v1.17.17-rancher1-3}
@@ -47,47 +69,86 @@ kubernetes_releases:
   - {version: v1.17.17-rancher2-2}
   - {version: v1.17.17-rancher2-3}
   - {version: v1.17.17-rancher2-4}
+  - {version: v1.18.2+k3s1}
+  - {version: v1.18.3+k3s1}
   - {version: v1.18.3-rancher2-1}
   - {version: v1.18.3-rancher2-2}
+  - {version: v1.18.4+k3s1}
+  - {version: v1.18.6+k3s1}
   - {version: v1.18.6-rancher1-1}
   - {version: v1.18.6-rancher1-2}
+  - {version: v1.18.8+k3s1}
   - {version: v1.18.8-rancher1-1}
+  - {version: v1.18.9+k3s1}
   - {version: v1.18.9-rancher1-1}
+  - {version: v1.18.10+k3s1}
   - {version: v1.18.10-rancher1-1}
   - {version: v1.18.10-rancher1-2}
+  - {version: v1.18.10+k3s2}
+  - {version: v1.18.12+k3s1}
   - {version: v1.18.12-rancher1-1}
+  - {version: v1.18.12+k3s2}
+  - {version: v1.18.13+k3s1}
   - {version: v1.18.14-rancher1-1}
   - {version: v1.18.14-rancher1-2}
   - {version: v1.18.14-rancher1-3}
+  - {version: v1.18.15+k3s1}
   - {version: v1.18.15-rancher1-1}
   - {version: v1.18.15-rancher1-2}
   - {version: v1.18.15-rancher1-3}
+  - {version: v1.18.16+k3s1}
   - {version: v1.18.16-rancher1-1}
   - {version: v1.18.16-rancher1-2}
   - {version: v1.18.16-rancher1-3}
+  - {version: v1.18.17+k3s1}
   - {version: v1.18.17-rancher1-1}
   - {version: v1.18.17-rancher1-2}
   - {version: v1.18.17-rancher1-3}
+  - {version: v1.18.18+k3s1}
   - {version: v1.18.18-rancher1-1}
   - {version: v1.18.18-rancher1-2}
+  - {version: v1.18.19+k3s1}
+  - {version: v1.18.20+k3s1, offered_by: ">=2.5.0 <2.7.0"}
+  - {version: v1.18.20+rke2r1, offered_by: ">=2.5.0 <2.6.0"}
   - {version: v1.18.20-rancher1-1}
   - {version: v1.18.20-rancher1-2}
   - {version: v1.18.20-rancher1-3}
+  - {version: v1.19.1+k3s1}
+  - {version: v1.19.2+k3s1}
   - {version: v1.19.2-rancher1-1}
+  - {version: v1.19.3+k3s1}
   - {version: v1.19.3-rancher1-1}
   - {version: v1.19.3-rancher1-2}
+  - {version: v1.19.3+k3s2}
+  - {version: v1.19.3+k3s3}
+  - {version: v1.19.4+k3s1}
   - {version: v1.19.4-rancher1-1}
+  - {version: v1.19.4+k3s2}
+  - {version: v1.19.5+k3s1}
+  - {version: v1.19.5+k3s2}
   - {version: v1.19.6-rancher1-1}
+  - {version: v1.19.7+k3s1}
   - {version: v1.19.7-rancher1-1}
+  - {version: v1.19.8+k3s1}
   - {version: v1.19.8-rancher1-1}
+  - {version: v1.19.9+k3s1}
   - {version: v1.19.9-rancher1-1}
+  - {version: v1.19.10+k3s1}
   - {version: v1.19.10-rancher1-1}
+  - {version: v1.19.11+k3s1}
+  - {version: v1.19.12+k3s1}
   - {version: v1.19.12-rancher1-1}
+  - {version: v1.19.13+k3s1}
   - {version: v1.19.13-rancher1-1}
+  - {version: v1.19.14+k3s1}
   - {version: v1.19.14-rancher1-1}
   - {version: v1.19.14-rancher1-2}
+  - {version: v1.19.15+k3s1}
   - {version: v1.19.15-rancher1-1}
   - {version: v1.19.15-rancher1-2}
+  - {version: v1.19.15+k3s2}
+  - {version: v1.19.16+k3s1, offered_by: ">=2.5.0 <2.7.0"}
+  - {version: v1.19.16+rke2r1, offered_by: ">=2.5.0 <2.7.0"}
   - {version: v1.19.16-rancher1-1}
   - {version: v1.19.16-rancher1-2}
   - {version: v1.19.16-rancher1-3}
@@ -95,700 +156,639 @@ kubernetes_releases:
   - {version: v1.19.16-rancher1-5}
   - {version: v1.19.16-rancher1-6}
   - {version: v1.19.16-rancher2-1}
+  - {version: v1.20.0+k3s2}
+  - {version: v1.20.2+k3s1}
+  - {version: v1.20.4+k3s1}
   - {version: v1.20.4-rancher1-1}
+  - {version: v1.20.5+k3s1}
   - {version: v1.20.5-rancher1-1}
+  - {version: v1.20.6+k3s1}
   - {version: v1.20.6-rancher1-1}
+  - {version: v1.20.7+k3s1}
+  - {version: v1.20.8+k3s1}
   - {version: v1.20.8-rancher1-1}
+  - {version: v1.20.9+k3s1}
   - {version: v1.20.9-rancher1-1}
+  - {version: v1.20.10+k3s1}
   - {version: v1.20.10-rancher1-1}
   - {version: v1.20.10-rancher1-2}
+  - {version: v1.20.11+k3s1}
   - {version: v1.20.11-rancher1-1}
   - {version: v1.20.11-rancher1-2}
+  - {version: v1.20.11+k3s2}
+  - {version: v1.20.12+k3s1}
   - {version: v1.20.12-rancher1-1}
   - {version: v1.20.12-rancher1-2}
+  - {version: v1.20.13+k3s1}
   - {version: v1.20.13-rancher1-1}
+  - {version: v1.20.14+k3s1}
   - {version: v1.20.14-rancher1-1}
+  - {version: v1.20.14+k3s2}
   - {version: v1.20.14-rancher2-1}
+  - {version: v1.20.15+k3s1, offered_by: ">=2.5.6 <2.7.0"}
   - {version: v1.20.15-rancher1-1}
   - {version: v1.20.15-rancher1-2}
   - {version: v1.20.15-rancher1-3}
   - {version: v1.20.15-rancher1-4}
+  - {version: v1.20.15+rke2r2, offered_by: ">=2.5.6 <2.7.0"}
   - {version: v1.20.15-rancher2-1}
   - {version: v1.20.15-rancher2-2}
-  - {version: v1.21.4-rancher1-1}
-  - {version: v1.21.5-rancher1-1}
-  - {version: v1.21.6-rancher1-1}
-  - {version: v1.21.6-rancher1-2}
-  - {version: v1.21.7-rancher1-1}
-  - {version: v1.21.8-rancher1-1}
-  - {version: v1.21.8-rancher2-1}
-  - {version: v1.21.9-rancher1-1}
-  - {version: v1.21.9-rancher1-2}
-  - {version: v1.21.10-rancher1-1}
-  - {version: v1.21.12-rancher1-1}
-  - {version: v1.21.13-rancher1-1}
-  - {version: v1.21.14-rancher1-1}
-  - {version: v1.22.4-rancher1-1}
-  - {version: v1.22.5-rancher1-1}
-  - {version: v1.22.5-rancher2-1}
-  - {version: v1.22.6-rancher1-1}
-  - {version: v1.22.7-rancher1-1}
-  - {version: v1.22.7-rancher1-2}
-  - {version: v1.22.9-rancher1-1}
-  - {version: v1.22.10-rancher1-1}
-  - {version: v1.22.11-rancher1-1}
-  - {version: v1.22.13-rancher1-1}
-  - {version: v1.22.15-rancher1-1}
-  - {version: v1.22.16-rancher1-1}
-  - {version: v1.22.17-rancher1-1}
-  - {version: v1.22.17-rancher1-2}
-  - {version: v1.23.4-rancher1-1}
-  - {version: v1.23.4-rancher1-2}
-  - {version: v1.23.6-rancher1-1}
-  - {version: v1.23.7-rancher1-1}
-  - {version: v1.23.8-rancher1-1}
-  - {version: v1.23.10-rancher1-1}
-  - {version: v1.23.12-rancher1-1}
-  - {version: v1.23.14-rancher1-1}
-  - {version: v1.23.15-rancher1-1}
-  - {version: v1.23.16-rancher2-1}
-  - {version: v1.23.16-rancher2-2}
-  - {version: v1.23.16-rancher2-3}
-  - {version: v1.24.2-rancher1-1}
-  - {version: v1.24.4-rancher1-1}
-  - {version: v1.24.6-rancher1-1}
-  - {version: v1.24.8-rancher1-1}
-  - {version: v1.24.9-rancher1-1}
-  - {version: v1.24.10-rancher2-1}
-  - {version: v1.24.10-rancher4-1}
-  - {version: v1.24.13-rancher2-1}
-  - {version: v1.24.13-rancher2-2}
-  - {version: v1.24.15-rancher1-1}
-  - {version: v1.24.16-rancher1-1}
-  - {version: v1.24.17-rancher1-1}
-  - {version: v1.25.6-rancher2-1}
-  - {version: v1.25.6-rancher4-1}
-  - {version: v1.25.9-rancher2-1}
-  - {version: v1.25.9-rancher2-2}
-  - {version: v1.25.11-rancher1-1}
-  - {version: v1.25.12-rancher1-1}
-  - {version: v1.25.13-rancher1-1}
-  - {version: v1.25.14-rancher1-1}
-  - {version: v1.25.16-rancher2-1}
-  - {version: v1.25.16-rancher2-2}
-  - {version: v1.25.16-rancher2-3}
-  - {version: v1.26.4-rancher2-1}
-  - {version: v1.26.6-rancher1-1}
-  - {version: v1.26.7-rancher1-1}
-  - {version: v1.26.8-rancher1-1}
-  - {version: v1.26.9-rancher1-1}
-  - {version: v1.26.11-rancher2-1}
-  - {version: v1.26.11-rancher2-2}
-  - {version: v1.26.13-rancher1-1}
-  - {version: v1.26.13-rancher1-2}
-  - {version: v1.26.14-rancher1-1}
-  - {version: v1.26.15-rancher1-1}
-  - {version: v1.27.6-rancher1-1}
-  - {version: v1.27.8-rancher2-1}
-  - {version: v1.27.8-rancher2-2}
-  - {version: v1.27.10-rancher1-1}
-  - {version: v1.27.10-rancher1-2}
-  - {version: v1.27.11-rancher1-1}
-  - {version: v1.27.12-rancher1-1}
-  - {version: v1.27.13-rancher1-1}
-  - {version: v1.27.14-rancher1-1}
-  - {version: v1.27.15-rancher1-1}
-  - {version: v1.27.16-rancher1-1}
-  - {version: v1.28.7-rancher1-1}
-  - {version: v1.28.8-rancher1-1}
-  - {version: v1.28.9-rancher1-1}
-  - {version: v1.28.10-rancher1-1}
-  - {version: v1.28.11-rancher1-1}
-  - {version: v1.28.12-rancher1-1}
-  - {version: v1.28.13-rancher1-1}
-  - {version: v1.28.14-rancher1-1}
-  - {version: v1.28.15-rancher1-1}
-  - {version: v1.29.6-rancher1-1}
-  - {version: v1.29.7-rancher1-1}
-  - {version: v1.29.8-rancher1-1}
-  - {version: v1.29.9-rancher1-1}
-  - {version: v1.29.10-rancher1-1}
-  - {version: v1.29.11-rancher1-1}
-  - {version: v1.29.12-rancher1-1}
-  - {version: v1.29.13-rancher1-1}
-  - {version: v1.30.2-rancher1-1}
-  - {version: v1.30.3-rancher1-1}
-  - {version: v1.30.4-rancher1-1}
-  - {version: v1.30.5-rancher1-1}
-  - {version: v1.30.6-rancher1-1}
-  - {version: v1.30.7-rancher1-1}
-  - {version: v1.30.8-rancher1-1}
-  - {version: v1.30.9-rancher1-1}
-  - {version: v1.31.1-rancher1-1}
-  - {version: v1.31.2-rancher2-1}
-  - {version: v1.31.3-rancher1-1}
-  - {version: v1.31.4-rancher1-1}
-  - {version: v1.31.5-rancher1-1}
-  - {version: v1.18.20+rke2r1, offered_by: ">=2.5.0 <2.6.0"}
-  - {version: v1.19.16+rke2r1, offered_by: ">=2.5.0 <2.7.0"}
-  - {version: v1.20.15+rke2r2, offered_by: ">=2.5.6 <2.7.0"}
-  - {version: v1.21.4+rke2r2, offered_by: ">=2.6.0 <=2.6.4"}
-  - {version: v1.21.5+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.5+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.6+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.7+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.8+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.9+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
-  - {version: v1.21.10+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
-  - {version: v1.21.12+rke2r1, offered_by: ">=2.6.3 <=2.6.4"}
-  - {version: v1.21.12+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
-  - {version: v1.21.13+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
-  - {version: v1.21.14+rke2r1, offered_by: ">=2.6.3 <=2.6.4"}
-  - {version: v1.22.4+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.5+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.6+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.7+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.9+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.9+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.10+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.11+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.13+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.15+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.16+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.22.17+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
-  - {version: v1.23.4+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
-  - {version: v1.23.6+rke2r1, offered_by: ">=2.6.4 <2.7.0"}
-  - {version: v1.23.6+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
-  - {version: v1.23.7+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
-  - {version: v1.23.8+rke2r1, offered_by: ">=2.6.4 <2.7.0"}
-  - {version: v1.23.10+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.23.13+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.23.14+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.23.15+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.23.16+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.23.17+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
-  - {version: v1.24.1+rke2r2}
-  - {version: v1.24.2+rke2r1, offered_by: ">=2.6.7 <2.7.0"}
-  - {version: v1.24.3+rke2r1}
-  - {version: v1.24.4+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.6+rke2r1}
-  - {version: v1.24.7+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.8+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.9+rke2r1}
-  - {version: v1.24.9+rke2r2, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.10+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.11+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.12+rke2r1}
-  - {version: v1.24.13+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.14+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.15+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.16+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.24.17+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
-  - {version: v1.25.0+rke2r1}
-  - {version: v1.25.2+rke2r1}
-  - {version: v1.25.3+rke2r1}
-  - {version: v1.25.4+rke2r1}
-  - {version: v1.25.5+rke2r1}
-  - {version: v1.25.5+rke2r2}
-  - {version: v1.25.6+rke2r1}
-  - {version: v1.25.7+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
-  - {version: v1.25.8+rke2r1}
-  - {version: v1.25.9+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
-  - {version: v1.25.10+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
-  - {version: v1.25.11+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
-  - {version: v1.25.12+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
-  - {version: v1.25.13+rke2r1, offered_by: ">=2.7.2 <2.9.0"}
-  - {version: v1.25.14+rke2r1}
-  - {version: v1.25.15+rke2r1}
-  - {version: v1.25.15+rke2r2, offered_by: ">=2.7.2 <2.9.0"}
-  - {version: v1.25.16+rke2r1, offered_by: ">=2.7.2 <2.9.0"}
-  - {version: v1.25.16+rke2r2}
-  - {version: v1.26.0+rke2r1}
-  - {version: v1.26.0+rke2r2}
-  - {version: v1.26.1+rke2r1}
-  - {version: v1.26.2+rke2r1}
-  - {version: v1.26.3+rke2r1}
-  - {version: v1.26.4+rke2r1}
-  - {version: v1.26.5+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
-  - {version: v1.26.6+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
-  - {version: v1.26.7+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
-  - {version: v1.26.8+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.26.9+rke2r1}
-  - {version: v1.26.10+rke2r1}
-  - {version: v1.26.10+rke2r2, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.26.11+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.26.12+rke2r1}
-  - {version: v1.26.13+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.26.14+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.26.15+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
-  - {version: v1.27.1+rke2r1}
-  - {version: v1.27.2+rke2r1}
-  - {version: v1.27.3+rke2r1}
-  - {version: v1.27.4+rke2r1}
-  - {version: v1.27.5+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.6+rke2r1}
-  - {version: v1.27.7+rke2r1}
-  - {version: v1.27.7+rke2r2, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.8+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.9+rke2r1}
-  - {version: v1.27.10+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.11+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.12+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.13+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.14+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.15+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.16+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.27.16+rke2r2, offered_by: ">=2.7.11 <2.10.0"}
-  - {version: v1.28.2+rke2r1}
-  - {version: v1.28.3+rke2r1}
-  - {version: v1.28.3+rke2r2}
-  - {version: v1.28.4+rke2r1}
-  - {version: v1.28.5+rke2r1}
-  - {version: v1.28.6+rke2r1}
-  - {version: v1.28.7+rke2r1}
-  - {version: v1.28.8+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.9+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.10+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.11+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.12+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.13+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
-  - {version: v1.28.14+rke2r1, offered_by: ">=2.8.3 <2.11.0"}
-  - {version: v1.28.15+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.29.0+rke2r1}
-  - {version: v1.29.1+rke2r1}
-  - {version: v1.29.2+rke2r1}
-  - {version: v1.29.3+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.4+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.5+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.6+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.7+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.8+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.29.9+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.29.10+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.29.11+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.29.12+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.29.13+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.29.14+rke2r1}
-  - {version: v1.29.15+rke2r1}
-  - {version: v1.30.0+rke2r1}
-  - {version: v1.30.1+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.2+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.3+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.4+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
-  - {version: v1.30.5+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.30.6+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.30.7+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.30.8+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
-  - {version: v1.30.9+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.30.10+rke2r1}
-  - {version: v1.30.11+rke2r1}
-  - {version: v1.30.12+rke2r1}
-  - {version: v1.30.13+rke2r1}
-  - {version: v1.30.14+rke2r1}
-  - {version: v1.30.14+rke2r2}
-  - {version: v1.31.0+rke2r1}
-  - {version: v1.31.1+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.31.2+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.31.3+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.31.4+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.31.5+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
-  - {version: v1.31.6+rke2r1}
-  - {version: v1.31.7+rke2r1}
-  - {version: v1.31.8+rke2r1}
-  - {version: v1.31.9+rke2r1}
-  - {version: v1.31.10+rke2r1}
-  - {version: v1.31.11+rke2r1}
-  - {version: v1.31.12+rke2r1}
-  - {version: v1.31.13+rke2r1}
-  - {version: v1.31.14+rke2r1}
-  - {version: v1.32.0+rke2r1}
-  - {version: v1.32.1+rke2r1}
-  - {version: v1.32.2+rke2r1}
-  - {version: v1.32.3+rke2r1}
-  - {version: v1.32.4+rke2r1}
-  - {version: v1.32.5+rke2r1}
-  - {version: v1.32.6+rke2r1}
-  - {version: v1.32.7+rke2r1}
-  - {version: v1.32.8+rke2r1}
-  - {version: v1.32.9+rke2r1}
-  - {version: v1.32.10+rke2r1}
-  - {version: v1.32.11+rke2r1}
-  - {version: v1.32.11+rke2r3}
-  - {version: v1.32.12+rke2r1}
-  - {version: v1.32.13+rke2r1}
-  - {version: v1.33.0+rke2r1}
-  - {version: v1.33.1+rke2r1}
-  - {version: v1.33.2+rke2r1}
-  - {version: v1.33.3+rke2r1}
-  - {version: v1.33.4+rke2r1}
-  - {version: v1.33.5+rke2r1}
-  - {version: v1.33.6+rke2r1}
-  - {version: v1.33.7+rke2r1}
-  - {version: v1.33.7+rke2r3}
-  - {version: v1.33.8+rke2r1}
-  - {version: v1.33.9+rke2r1}
-  - {version: v1.33.10+rke2r1}
-  - {version: v1.33.10+rke2r3}
-  - {version: v1.33.11+rke2r1}
-  - {version: v1.33.12+rke2r1}
-  - {version: v1.33.12+rke2r2}
-  - {version: v1.33.13+rke2r1}
-  - {version: v1.33.13+rke2r2}
-  - {version: v1.34.1+rke2r1}
-  - {version: v1.34.2+rke2r1}
-  - {version: v1.34.3+rke2r1}
-  - {version: v1.34.3+rke2r3}
-  - {version: v1.34.4+rke2r1}
-  - {version: v1.34.5+rke2r1}
-  - {version: v1.34.6+rke2r1}
-  - {version: v1.34.6+rke2r3}
-  - {version: v1.34.7+rke2r1}
-  - {version: v1.34.8+rke2r1}
-  - {version: v1.34.8+rke2r2}
-  - {version: v1.34.9+rke2r1}
-  - {version: v1.34.10+rke2r1}
-  - {version: v1.35.0+rke2r1}
-  - {version: v1.35.0+rke2r3}
-  - {version: v1.35.1+rke2r1}
-  - {version: v1.35.2+rke2r1}
-  - {version: v1.35.3+rke2r1}
-  - {version: v1.35.3+rke2r3}
-  - {version: v1.35.4+rke2r1}
-  - {version: v1.35.5+rke2r1}
-  - {version: v1.35.5+rke2r2}
-  - {version: v1.35.6+rke2r1}
-  - {version: v1.35.7+rke2r1}
-  - {version: v1.36.0+rke2r1}
-  - {version: v1.36.1+rke2r1}
-  - {version: v1.36.1+rke2r2}
-  - {version: v1.36.2+rke2r1}
-  - {version: v1.36.3+rke2r1}
-  - {version: v1.16.7+k3s1}
-  - {version: v1.16.10+k3s1}
-  - {version: v1.16.11+k3s1}
-  - {version: v1.16.13+k3s1}
-  - {version: v1.16.14+k3s1}
-  - {version: v1.16.15+k3s1}
-  - {version: v1.17.2+k3s1}
-  - {version: v1.17.3+k3s1}
-  - {version: v1.17.4+k3s1}
-  - {version: v1.17.5+k3s1}
-  - {version: v1.17.6+k3s1}
-  - {version: v1.17.7+k3s1}
-  - {version: v1.17.9+k3s1}
-  - {version: v1.17.11+k3s1}
-  - {version: v1.17.12+k3s1}
-  - {version: v1.17.13+k3s1}
-  - {version: v1.17.13+k3s2}
-  - {version: v1.17.14+k3s1}
-  - {version: v1.17.14+k3s2}
-  - {version: v1.17.14+k3s3}
-  - {version: v1.17.15+k3s1}
-  - {version: v1.17.17+k3s1, offered_by: ">=2.5.0 <2.6.0"}
-  - {version: v1.18.2+k3s1}
-  - {version: v1.18.3+k3s1}
-  - {version: v1.18.4+k3s1}
-  - {version: v1.18.6+k3s1}
-  - {version: v1.18.8+k3s1}
-  - {version: v1.18.9+k3s1}
-  - {version: v1.18.10+k3s1}
-  - {version: v1.18.10+k3s2}
-  - {version: v1.18.12+k3s1}
-  - {version: v1.18.12+k3s2}
-  - {version: v1.18.13+k3s1}
-  - {version: v1.18.15+k3s1}
-  - {version: v1.18.16+k3s1}
-  - {version: v1.18.17+k3s1}
-  - {version: v1.18.18+k3s1}
-  - {version: v1.18.19+k3s1}
-  - {version: v1.18.20+k3s1, offered_by: ">=2.5.0 <2.7.0"}
-  - {version: v1.19.1+k3s1}
-  - {version: v1.19.2+k3s1}
-  - {version: v1.19.3+k3s1}
-  - {version: v1.19.3+k3s2}
-  - {version: v1.19.3+k3s3}
-  - {version: v1.19.4+k3s1}
-  - {version: v1.19.4+k3s2}
-  - {version: v1.19.5+k3s1}
-  - {version: v1.19.5+k3s2}
-  - {version: v1.19.7+k3s1}
-  - {version: v1.19.8+k3s1}
-  - {version: v1.19.9+k3s1}
-  - {version: v1.19.10+k3s1}
-  - {version: v1.19.11+k3s1}
-  - {version: v1.19.12+k3s1}
-  - {version: v1.19.13+k3s1}
-  - {version: v1.19.14+k3s1}
-  - {version: v1.19.15+k3s1}
-  - {version: v1.19.15+k3s2}
-  - {version: v1.19.16+k3s1, offered_by: ">=2.5.0 <2.7.0"}
-  - {version: v1.20.0+k3s2}
-  - {version: v1.20.2+k3s1}
-  - {version: v1.20.4+k3s1}
-  - {version: v1.20.5+k3s1}
-  - {version: v1.20.6+k3s1}
-  - {version: v1.20.7+k3s1}
-  - {version: v1.20.8+k3s1}
-  - {version: v1.20.9+k3s1}
-  - {version: v1.20.10+k3s1}
-  - {version: v1.20.11+k3s1}
-  - {version: v1.20.11+k3s2}
-  - {version: v1.20.12+k3s1}
-  - {version: v1.20.13+k3s1}
-  - {version: v1.20.14+k3s1}
-  - {version: v1.20.14+k3s2}
-  - {version: v1.20.15+k3s1, offered_by: ">=2.5.6 <2.7.0"}
   - {version: v1.21.0+k3s1}
   - {version: v1.21.1+k3s1}
   - {version: v1.21.2+k3s1}
   - {version: v1.21.3+k3s1}
   - {version: v1.21.4+k3s1, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.4-rancher1-1}
+  - {version: v1.21.4+rke2r2, offered_by: ">=2.6.0 <=2.6.4"}
   - {version: v1.21.5+k3s1, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.5+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
+  - {version: v1.21.5-rancher1-1}
   - {version: v1.21.5+k3s2, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.5+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
   - {version: v1.21.6+k3s1, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.6+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
+  - {version: v1.21.6-rancher1-1}
+  - {version: v1.21.6-rancher1-2}
   - {version: v1.21.7+k3s1, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.7-rancher1-1}
+  - {version: v1.21.7+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
   - {version: v1.21.8+k3s1}
+  - {version: v1.21.8-rancher1-1}
   - {version: v1.21.8+k3s2, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.8+rke2r2, offered_by: ">=2.6.1 <=2.6.4"}
+  - {version: v1.21.8-rancher2-1}
   - {version: v1.21.9+k3s1, offered_by: ">=2.6.0 <=2.6.4"}
+  - {version: v1.21.9+rke2r1, offered_by: ">=2.6.1 <=2.6.4"}
+  - {version: v1.21.9-rancher1-1}
+  - {version: v1.21.9-rancher1-2}
   - {version: v1.21.10+k3s1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.10-rancher1-1}
+  - {version: v1.21.10+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
   - {version: v1.21.11+k3s1}
   - {version: v1.21.12+k3s1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.12+rke2r1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.12-rancher1-1}
+  - {version: v1.21.12+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
   - {version: v1.21.13+k3s1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.13-rancher1-1}
+  - {version: v1.21.13+rke2r2, offered_by: ">=2.6.3 <=2.6.4"}
   - {version: v1.21.14+k3s1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.14+rke2r1, offered_by: ">=2.6.3 <=2.6.4"}
+  - {version: v1.21.14-rancher1-1}
   - {version: v1.22.2+k3s1}
   - {version: v1.22.2+k3s2}
   - {version: v1.22.3+k3s1}
   - {version: v1.22.4+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.4-rancher1-1}
+  - {version: v1.22.4+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.5+k3s1}
+  - {version: v1.22.5-rancher1-1}
   - {version: v1.22.5+k3s2, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.5+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.5-rancher2-1}
   - {version: v1.22.6+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.6+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.6-rancher1-1}
   - {version: v1.22.7+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.7-rancher1-1}
+  - {version: v1.22.7-rancher1-2}
+  - {version: v1.22.7+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.8+k3s1}
   - {version: v1.22.9+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.9+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.9-rancher1-1}
+  - {version: v1.22.9+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.10+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.10-rancher1-1}
+  - {version: v1.22.10+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.11+k3s1}
+  - {version: v1.22.11+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.11-rancher1-1}
   - {version: v1.22.11+k3s2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.12+k3s1}
   - {version: v1.22.13+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.13+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.13-rancher1-1}
   - {version: v1.22.15+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.15-rancher1-1}
+  - {version: v1.22.15+rke2r2, offered_by: ">=2.6.3 <2.7.0"}
   - {version: v1.22.16+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.16+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.16-rancher1-1}
   - {version: v1.22.17+k3s1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.17+rke2r1, offered_by: ">=2.6.3 <2.7.0"}
+  - {version: v1.22.17-rancher1-1}
+  - {version: v1.22.17-rancher1-2}
   - {version: v1.23.1+k3s1}
   - {version: v1.23.1+k3s2}
   - {version: v1.23.2+k3s1}
   - {version: v1.23.3+k3s1}
   - {version: v1.23.4+k3s1, offered_by: ">=2.6.4 <2.7.0"}
+  - {version: v1.23.4-rancher1-1}
+  - {version: v1.23.4-rancher1-2}
+  - {version: v1.23.4+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
   - {version: v1.23.5+k3s1}
   - {version: v1.23.6+k3s1, offered_by: ">=2.6.4 <2.7.0"}
+  - {version: v1.23.6+rke2r1, offered_by: ">=2.6.4 <2.7.0"}
+  - {version: v1.23.6-rancher1-1}
+  - {version: v1.23.6+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
   - {version: v1.23.7+k3s1, offered_by: ">=2.6.4 <2.7.0"}
+  - {version: v1.23.7-rancher1-1}
+  - {version: v1.23.7+rke2r2, offered_by: ">=2.6.4 <2.7.0"}
   - {version: v1.23.8+k3s1}
+  - {version: v1.23.8+rke2r1, offered_by: ">=2.6.4 <2.7.0"}
+  - {version: v1.23.8-rancher1-1}
   - {version: v1.23.8+k3s2, offered_by: ">=2.6.4 <2.7.0"}
   - {version: v1.23.9+k3s1}
   - {version: v1.23.10+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.10+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.10-rancher1-1}
   - {version: v1.23.12+k3s1}
+  - {version: v1.23.12-rancher1-1}
   - {version: v1.23.13+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.13+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
   - {version: v1.23.14+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.14+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.14-rancher1-1}
   - {version: v1.23.15+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.15+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.15-rancher1-1}
   - {version: v1.23.16+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.16+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.16-rancher2-1}
+  - {version: v1.23.16-rancher2-2}
+  - {version: v1.23.16-rancher2-3}
   - {version: v1.23.17+k3s1, offered_by: ">=2.6.4 <2.8.0"}
+  - {version: v1.23.17+rke2r1, offered_by: ">=2.6.4 <2.8.0"}
   - {version: v1.24.1+k3s1}
+  - {version: v1.24.1+rke2r2}
   - {version: v1.24.2+k3s1}
+  - {version: v1.24.2+rke2r1, offered_by: ">=2.6.7 <2.7.0"}
+  - {version: v1.24.2-rancher1-1}
   - {version: v1.24.2+k3s2, offered_by: ">=2.6.7 <2.7.0"}
   - {version: v1.24.3+k3s1}
+  - {version: v1.24.3+rke2r1}
   - {version: v1.24.4+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.4+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.4-rancher1-1}
   - {version: v1.24.6+k3s1}
+  - {version: v1.24.6+rke2r1}
+  - {version: v1.24.6-rancher1-1}
   - {version: v1.24.7+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.7+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
   - {version: v1.24.8+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.8+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.8-rancher1-1}
   - {version: v1.24.9+k3s1}
+  - {version: v1.24.9+rke2r1}
+  - {version: v1.24.9-rancher1-1}
   - {version: v1.24.9+k3s2, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.9+rke2r2, offered_by: ">=2.6.7 <2.8.0"}
   - {version: v1.24.10+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.10+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.10-rancher2-1}
+  - {version: v1.24.10-rancher4-1}
   - {version: v1.24.11+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.11+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
   - {version: v1.24.12+k3s1}
+  - {version: v1.24.12+rke2r1}
   - {version: v1.24.13+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.13+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.13-rancher2-1}
+  - {version: v1.24.13-rancher2-2}
   - {version: v1.24.14+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.14+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
   - {version: v1.24.15+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.15+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.15-rancher1-1}
   - {version: v1.24.16+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.16+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.16-rancher1-1}
   - {version: v1.24.17+k3s1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.17+rke2r1, offered_by: ">=2.6.7 <2.8.0"}
+  - {version: v1.24.17-rancher1-1}
   - {version: v1.25.0+k3s1}
+  - {version: v1.25.0+rke2r1}
   - {version: v1.25.2+k3s1}
+  - {version: v1.25.2+rke2r1}
   - {version: v1.25.3+k3s1}
+  - {version: v1.25.3+rke2r1}
   - {version: v1.25.4+k3s1}
+  - {version: v1.25.4+rke2r1}
   - {version: v1.25.5+k3s1}
+  - {version: v1.25.5+rke2r1}
   - {version: v1.25.5+k3s2}
+  - {version: v1.25.5+rke2r2}
   - {version: v1.25.6+k3s1}
+  - {version: v1.25.6+rke2r1}
+  - {version: v1.25.6-rancher2-1}
+  - {version: v1.25.6-rancher4-1}
   - {version: v1.25.7+k3s1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.7+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
   - {version: v1.25.8+k3s1}
+  - {version: v1.25.8+rke2r1}
   - {version: v1.25.9+k3s1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.9+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.9-rancher2-1}
+  - {version: v1.25.9-rancher2-2}
   - {version: v1.25.10+k3s1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.10+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
   - {version: v1.25.11+k3s1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.11+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.11-rancher1-1}
   - {version: v1.25.12+k3s1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.12+rke2r1, offered_by: ">=2.7.2 <2.8.0"}
+  - {version: v1.25.12-rancher1-1}
   - {version: v1.25.13+k3s1, offered_by: ">=2.7.2 <2.9.0"}
+  - {version: v1.25.13+rke2r1, offered_by: ">=2.7.2 <2.9.0"}
+  - {version: v1.25.13-rancher1-1}
   - {version: v1.25.14+k3s1}
+  - {version: v1.25.14+rke2r1}
+  - {version: v1.25.14-rancher1-1}
   - {version: v1.25.15+k3s1}
+  - {version: v1.25.15+rke2r1}
   - {version: v1.25.15+k3s2, offered_by: ">=2.7.2 <2.9.0"}
+  - {version: v1.25.15+rke2r2, offered_by: ">=2.7.2 <2.9.0"}
+  - {version: v1.25.16+rke2r1, offered_by: ">=2.7.2 <2.9.0"}
+  - {version: v1.25.16+rke2r2}
+  - {version: v1.25.16-rancher2-1}
+  - {version: v1.25.16-rancher2-2}
+  - {version: v1.25.16-rancher2-3}
   - {version: v1.25.16+k3s3}
   - {version: v1.25.16+k3s4, offered_by: ">=2.7.2 <2.9.0"}
   - {version: v1.26.0+k3s1}
+  - {version: v1.26.0+rke2r1}
   - {version: v1.26.0+k3s2}
+  - {version: v1.26.0+rke2r2}
   - {version: v1.26.1+k3s1}
+  - {version: v1.26.1+rke2r1}
   - {version: v1.26.2+k3s1}
+  - {version: v1.26.2+rke2r1}
   - {version: v1.26.3+k3s1}
+  - {version: v1.26.3+rke2r1}
   - {version: v1.26.4+k3s1}
+  - {version: v1.26.4+rke2r1}
+  - {version: v1.26.4-rancher2-1}
   - {version: v1.26.5+k3s1, offered_by: ">=2.7.5 <2.8.0"}
+  - {version: v1.26.5+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
   - {version: v1.26.6+k3s1, offered_by: ">=2.7.5 <2.8.0"}
+  - {version: v1.26.6+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
+  - {version: v1.26.6-rancher1-1}
   - {version: v1.26.7+k3s1, offered_by: ">=2.7.5 <2.8.0"}
+  - {version: v1.26.7+rke2r1, offered_by: ">=2.7.5 <2.8.0"}
+  - {version: v1.26.7-rancher1-1}
   - {version: v1.26.8+k3s1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.8+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.8-rancher1-1}
   - {version: v1.26.9+k3s1}
+  - {version: v1.26.9+rke2r1}
+  - {version: v1.26.9-rancher1-1}
   - {version: v1.26.10+k3s1}
+  - {version: v1.26.10+rke2r1}
   - {version: v1.26.10+k3s2, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.10+rke2r2, offered_by: ">=2.7.5 <2.9.0"}
   - {version: v1.26.11+k3s1}
+  - {version: v1.26.11+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
   - {version: v1.26.11+k3s2, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.11-rancher2-1}
+  - {version: v1.26.11-rancher2-2}
   - {version: v1.26.12+k3s1}
+  - {version: v1.26.12+rke2r1}
   - {version: v1.26.13+k3s1}
+  - {version: v1.26.13+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.13-rancher1-1}
+  - {version: v1.26.13-rancher1-2}
   - {version: v1.26.13+k3s2, offered_by: ">=2.7.5 <2.9.0"}
   - {version: v1.26.14+k3s1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.14+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.14-rancher1-1}
   - {version: v1.26.15+k3s1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.15+rke2r1, offered_by: ">=2.7.5 <2.9.0"}
+  - {version: v1.26.15-rancher1-1}
   - {version: v1.27.1+k3s1}
+  - {version: v1.27.1+rke2r1}
   - {version: v1.27.2+k3s1}
+  - {version: v1.27.2+rke2r1}
   - {version: v1.27.3+k3s1}
+  - {version: v1.27.3+rke2r1}
   - {version: v1.27.4+k3s1}
+  - {version: v1.27.4+rke2r1}
   - {version: v1.27.5+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.5+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.27.6+k3s1}
+  - {version: v1.27.6+rke2r1}
+  - {version: v1.27.6-rancher1-1}
   - {version: v1.27.7+k3s1}
+  - {version: v1.27.7+rke2r1}
   - {version: v1.27.7+k3s2, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.7+rke2r2, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.27.8+k3s1}
+  - {version: v1.27.8+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.27.8+k3s2, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.8-rancher2-1}
+  - {version: v1.27.8-rancher2-2}
   - {version: v1.27.9+k3s1}
+  - {version: v1.27.9+rke2r1}
   - {version: v1.27.10+k3s1}
+  - {version: v1.27.10+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.10-rancher1-1}
+  - {version: v1.27.10-rancher1-2}
   - {version: v1.27.10+k3s2, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.27.11+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.11+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.11-rancher1-1}
   - {version: v1.27.12+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.12+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.12-rancher1-1}
   - {version: v1.27.13+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.13+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.13-rancher1-1}
   - {version: v1.27.14+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.14+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.14-rancher1-1}
   - {version: v1.27.15+k3s1}
+  - {version: v1.27.15+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.15-rancher1-1}
   - {version: v1.27.15+k3s2, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.27.16+k3s1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.16+rke2r1, offered_by: ">=2.7.11 <2.10.0"}
+  - {version: v1.27.16-rancher1-1}
+  - {version: v1.27.16+rke2r2, offered_by: ">=2.7.11 <2.10.0"}
   - {version: v1.28.1+k3s1}
   - {version: v1.28.2+k3s1}
+  - {version: v1.28.2+rke2r1}
   - {version: v1.28.3+k3s1}
+  - {version: v1.28.3+rke2r1}
   - {version: v1.28.3+k3s2}
+  - {version: v1.28.3+rke2r2}
   - {version: v1.28.4+k3s1}
+  - {version: v1.28.4+rke2r1}
   - {version: v1.28.4+k3s2}
   - {version: v1.28.5+k3s1}
+  - {version: v1.28.5+rke2r1}
   - {version: v1.28.6+k3s1}
+  - {version: v1.28.6+rke2r1}
   - {version: v1.28.6+k3s2}
   - {version: v1.28.7+k3s1}
+  - {version: v1.28.7+rke2r1}
+  - {version: v1.28.7-rancher1-1}
   - {version: v1.28.8+k3s1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.8+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.8-rancher1-1}
   - {version: v1.28.9+k3s1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.9+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.9-rancher1-1}
   - {version: v1.28.10+k3s1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.10+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.10-rancher1-1}
   - {version: v1.28.11+k3s1}
+  - {version: v1.28.11+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.11-rancher1-1}
   - {version: v1.28.11+k3s2, offered_by: ">=2.8.3 <2.10.0"}
   - {version: v1.28.12+k3s1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.12+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.12-rancher1-1}
   - {version: v1.28.13+k3s1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.13+rke2r1, offered_by: ">=2.8.3 <2.10.0"}
+  - {version: v1.28.13-rancher1-1}
   - {version: v1.28.14+k3s1, offered_by: ">=2.8.3 <2.11.0"}
+  - {version: v1.28.14+rke2r1, offered_by: ">=2.8.3 <2.11.0"}
+  - {version: v1.28.14-rancher1-1}
   - {version: v1.28.15+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.28.15+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.28.15-rancher1-1}
   - {version: v1.29.0+k3s1}
+  - {version: v1.29.0+rke2r1}
   - {version: v1.29.1+k3s1}
+  - {version: v1.29.1+rke2r1}
   - {version: v1.29.1+k3s2}
   - {version: v1.29.2+k3s1}
+  - {version: v1.29.2+rke2r1}
   - {version: v1.29.3+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.3+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.4+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.4+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.5+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.5+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.6+k3s1}
+  - {version: v1.29.6+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.6-rancher1-1}
   - {version: v1.29.6+k3s2, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.29.7+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.7+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.7-rancher1-1}
   - {version: v1.29.8+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.8+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.29.8-rancher1-1}
   - {version: v1.29.9+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.9+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.9-rancher1-1}
   - {version: v1.29.10+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.10+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.10-rancher1-1}
   - {version: v1.29.11+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.11+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.11-rancher1-1}
   - {version: v1.29.12+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.12+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.12-rancher1-1}
   - {version: v1.29.13+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.29.13+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.29.13-rancher1-1}
   - {version: v1.29.14+k3s1}
+  - {version: v1.29.14+rke2r1}
   - {version: v1.29.15+k3s1}
+  - {version: v1.29.15+rke2r1}
   - {version: v1.30.0+k3s1}
+  - {version: v1.30.0+rke2r1}
   - {version: v1.30.1+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.1+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.2+k3s1}
+  - {version: v1.30.2+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.2-rancher1-1}
   - {version: v1.30.2+k3s2, offered_by: ">=2.9.0 <2.10.0"}
   - {version: v1.30.3+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.3+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.3-rancher1-1}
   - {version: v1.30.4+k3s1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.4+rke2r1, offered_by: ">=2.9.0 <2.10.0"}
+  - {version: v1.30.4-rancher1-1}
   - {version: v1.30.5+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.5+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.5-rancher1-1}
   - {version: v1.30.6+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.6+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.6-rancher1-1}
   - {version: v1.30.7+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.7+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.7-rancher1-1}
   - {version: v1.30.8+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.8+rke2r1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.8-rancher1-1}
   - {version: v1.30.9+k3s1, offered_by: ">=2.9.0 <2.11.0"}
+  - {version: v1.30.9+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.30.9-rancher1-1}
   - {version: v1.30.10+k3s1}
+  - {version: v1.30.10+rke2r1}
   - {version: v1.30.11+k3s1}
+  - {version: v1.30.11+rke2r1}
   - {version: v1.30.12+k3s1}
+  - {version: v1.30.12+rke2r1}
   - {version: v1.30.13+k3s1}
+  - {version: v1.30.13+rke2r1}
   - {version: v1.30.14+k3s1}
+  - {version: v1.30.14+rke2r1}
   - {version: v1.30.14+k3s2}
+  - {version: v1.30.14+rke2r2}
   - {version: v1.31.0+k3s1}
+  - {version: v1.31.0+rke2r1}
   - {version: v1.31.1+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.1+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.1-rancher1-1}
   - {version: v1.31.2+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.2+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.2-rancher2-1}
   - {version: v1.31.3+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.3+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.3-rancher1-1}
   - {version: v1.31.4+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.4+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.4-rancher1-1}
   - {version: v1.31.5+k3s1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.5+rke2r1, offered_by: ">=2.10.0 <2.11.0"}
+  - {version: v1.31.5-rancher1-1}
   - {version: v1.31.6+k3s1}
+  - {version: v1.31.6+rke2r1}
   - {version: v1.31.7+k3s1}
+  - {version: v1.31.7+rke2r1}
   - {version: v1.31.8+k3s1}
+  - {version: v1.31.8+rke2r1}
   - {version: v1.31.9+k3s1}
+  - {version: v1.31.9+rke2r1}
   - {version: v1.31.10+k3s1}
+  - {version: v1.31.10+rke2r1}
   - {version: v1.31.11+k3s1}
+  - {version: v1.31.11+rke2r1}
   - {version: v1.31.12+k3s1}
+  - {version: v1.31.12+rke2r1}
   - {version: v1.31.13+k3s1}
+  - {version: v1.31.13+rke2r1}
   - {version: v1.31.14+k3s1}
+  - {version: v1.31.14+rke2r1}
   - {version: v1.32.0+k3s1}
+  - {version: v1.32.0+rke2r1}
   - {version: v1.32.1+k3s1}
+  - {version: v1.32.1+rke2r1}
   - {version: v1.32.2+k3s1}
+  - {version: v1.32.2+rke2r1}
   - {version: v1.32.3+k3s1}
+  - {version: v1.32.3+rke2r1}
   - {version: v1.32.4+k3s1}
+  - {version: v1.32.4+rke2r1}
   - {version: v1.32.5+k3s1}
+  - {version: v1.32.5+rke2r1}
   - {version: v1.32.6+k3s1}
+  - {version: v1.32.6+rke2r1}
   - {version: v1.32.7+k3s1}
+  - {version: v1.32.7+rke2r1}
   - {version: v1.32.8+k3s1}
+  - {version: v1.32.8+rke2r1}
   - {version: v1.32.9+k3s1}
+  - {version: v1.32.9+rke2r1}
   - {version: v1.32.10+k3s1}
+  - {version: v1.32.10+rke2r1}
   - {version: v1.32.11+k3s1}
+  - {version: v1.32.11+rke2r1}
   - {version: v1.32.11+k3s3}
+  - {version: v1.32.11+rke2r3}
   - {version: v1.32.12+k3s1}
+  - {version: v1.32.12+rke2r1}
   - {version: v1.32.13+k3s1}
+  - {version: v1.32.13+rke2r1}
   - {version: v1.33.0+k3s1}
+  - {version: v1.33.0+rke2r1}
   - {version: v1.33.1+k3s1}
+  - {version: v1.33.1+rke2r1}
   - {version: v1.33.2+k3s1}
+  - {version: v1.33.2+rke2r1}
   - {version: v1.33.3+k3s1}
+  - {version: v1.33.3+rke2r1}
   - {version: v1.33.4+k3s1}
+  - {version: v1.33.4+rke2r1}
   - {version: v1.33.5+k3s1}
+  - {version: v1.33.5+rke2r1}
   - {version: v1.33.6+k3s1}
+  - {version: v1.33.6+rke2r1}
   - {version: v1.33.7+k3s1}
+  - {version: v1.33.7+rke2r1}
   - {version: v1.33.7+k3s3}
+  - {version: v1.33.7+rke2r3}
   - {version: v1.33.8+k3s1}
+  - {version: v1.33.8+rke2r1}
   - {version: v1.33.9+k3s1}
+  - {version: v1.33.9+rke2r1}
   - {version: v1.33.10+k3s1}
+  - {version: v1.33.10+rke2r1}
+  - {version: v1.33.10+rke2r3}
   - {version: v1.33.11+k3s1}
+  - {version: v1.33.11+rke2r1}
   - {version: v1.33.12+k3s1}
+  - {version: v1.33.12+rke2r1}
+  - {version: v1.33.12+rke2r2}
   - {version: v1.33.13+k3s1}
+  - {version: v1.33.13+rke2r1}
   - {version: v1.33.13+k3s2}
+  - {version: v1.33.13+rke2r2}
   - {version: v1.34.1+k3s1}
+  - {version: v1.34.1+rke2r1}
   - {version: v1.34.2+k3s1}
+  - {version: v1.34.2+rke2r1}
   - {version: v1.34.3+k3s1}
+  - {version: v1.34.3+rke2r1}
   - {version: v1.34.3+k3s3}
+  - {version: v1.34.3+rke2r3}
   - {version: v1.34.4+k3s1}
+  - {version: v1.34.4+rke2r1}
   - {version: v1.34.5+k3s1}
+  - {version: v1.34.5+rke2r1}
   - {version: v1.34.6+k3s1}
+  - {version: v1.34.6+rke2r1}
+  - {version: v1.34.6+rke2r3}
   - {version: v1.34.7+k3s1}
+  - {version: v1.34.7+rke2r1}
   - {version: v1.34.8+k3s1}
+  - {version: v1.34.8+rke2r1}
+  - {version: v1.34.8+rke2r2}
+  - {version: v1.34.9+rke2r1}
+  - {version: v1.34.10+rke2r1}
   - {version: v1.35.0+k3s1}
+  - {version: v1.35.0+rke2r1}
   - {version: v1.35.0+k3s3}
+  - {version: v1.35.0+rke2r3}
   - {version: v1.35.1+k3s1}
+  - {version: v1.35.1+rke2r1}
   - {version: v1.35.2+k3s1}
+  - {version: v1.35.2+rke2r1}
   - {version: v1.35.3+k3s1}
+  - {version: v1.35.3+rke2r1}
+  - {version: v1.35.3+rke2r3}
   - {version: v1.35.4+k3s1}
+  - {version: v1.35.4+rke2r1}
   - {version: v1.35.5+k3s1}
+  - {version: v1.35.5+rke2r1}
+  - {version: v1.35.5+rke2r2}
   - {version: v1.35.6+k3s1}
+  - {version: v1.35.6+rke2r1}
   - {version: v1.35.7+k3s1}
+  - {version: v1.35.7+rke2r1}
   - {version: v1.35.8+k3s1}
   - {version: v1.36.0+k3s1}
+  - {version: v1.36.0+rke2r1}
   - {version: v1.36.1+k3s1}
+  - {version: v1.36.1+rke2r1}
+  - {version: v1.36.1+rke2r2}
   - {version: v1.36.2+k3s1}
+  - {version: v1.36.2+rke2r1}
   - {version: v1.36.3+k3s1}
+  - {version: v1.36.3+rke2r1}
   - {version: v1.36.4+k3s1}
