@@ -1,0 +1,100 @@
+// Package rancher is the client of Rancher's three APIs: Norman (/v3), Steve
+// (/v1) and the Kubernetes proxy (/k8s/clusters/ID).
+package rancher
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hashicorp/go-cleanhttp"
+)
+
+// Config says how to reach one Rancher.
+type Config struct {
+	URL string
+	// Token is "token-xxxxx:secret".
+	Token    string
+	CACerts  string
+	Insecure bool
+	// RetryWait is the first pause before a read is tried again. It doubles from there.
+	RetryWait time.Duration
+	UserAgent string
+	// Transport replaces the network, and with it CACerts and Insecure.
+	Transport http.RoundTripper
+}
+
+// pastedPath matches what follows the server's address in a URL copied from the UI or an API key's page.
+var pastedPath = regexp.MustCompile(`(?i)/(v3|v3-public|v1|dashboard|k8s|login)(/.*)?$`)
+
+func normalizeURL(typed string) (string, error) {
+	typed = strings.TrimSpace(typed)
+	if !strings.Contains(typed, "://") {
+		typed = "https://" + typed
+	}
+	// The text is not repeated in errors: it may hold a password.
+	parsed, err := url.Parse(typed)
+	switch {
+	case err != nil || parsed.Hostname() == "":
+		return "", errors.New("api_url is not a URL: expected one such as https://rancher.example.com")
+	case parsed.User != nil:
+		return "", errors.New("api_url holds a user name or password: remove it, and give the API key as token_key")
+	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+		return "", errors.New("api_url starts with http://, which would send the token unencrypted: use https://")
+	case parsed.Scheme != "https" && parsed.Scheme != "http":
+		return "", fmt.Errorf("api_url has the scheme %q: expected https", parsed.Scheme)
+	}
+	prefix := strings.TrimRight(pastedPath.ReplaceAllString(parsed.EscapedPath(), ""), "/")
+	return parsed.Scheme + "://" + strings.ToLower(parsed.Host) + prefix, nil
+}
+
+func isLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
+}
+
+func normalizeToken(typed string) (string, error) {
+	token := strings.TrimSpace(typed)
+	if scheme, rest, found := strings.Cut(token, " "); found && strings.EqualFold(scheme, "bearer") {
+		token = strings.TrimSpace(rest)
+	}
+	switch {
+	case token == "":
+		return "", errors.New("no API token is set: give token_key (RANCHER_TOKEN_KEY), or access_key and secret_key")
+	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }):
+		return "", errors.New(`the API token has a space, a line break or a non-ASCII character inside it: expected "token-xxxxx:secret"`)
+	}
+	return token, nil
+}
+
+func (c Config) network() (http.RoundTripper, error) {
+	if c.Transport != nil {
+		return c.Transport, nil
+	}
+	transport := cleanhttp.DefaultPooledTransport()
+	transport.MaxIdleConnsPerHost = maxInFlight
+	transport.TLSClientConfig = &tls.Config{
+		MinVersion:         tls.VersionTLS12,
+		InsecureSkipVerify: c.Insecure, //nolint:gosec // The user's own choice.
+	}
+	if strings.TrimSpace(c.CACerts) == "" {
+		return transport, nil
+	}
+	// An indented heredoc leaves spaces that PEM does not allow.
+	var pem strings.Builder
+	for line := range strings.Lines(strings.TrimPrefix(c.CACerts, "\ufeff")) {
+		pem.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	transport.TLSClientConfig.RootCAs = x509.NewCertPool()
+	if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(pem.String())) {
+		return nil, errors.New("ca_certs holds no PEM certificate: give the text that starts with -----BEGIN CERTIFICATE-----, not a file name")
+	}
+	return transport, nil
+}

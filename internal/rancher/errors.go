@@ -1,0 +1,140 @@
+package rancher
+
+import (
+	"cmp"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// Error is every failure of a request, whichever of Rancher's error shapes carried it.
+type Error struct {
+	Method, Path string
+	// Status is 0 where no answer came.
+	Status int
+	// Code is the API's own word, such as NotFound. An ingress or a tunnel gives none.
+	Code    string
+	Message string
+	// Cause is the network's error, where no answer came.
+	Cause error
+}
+
+func (e *Error) Error() string {
+	what := e.Message
+	if e.Status != 0 {
+		what = strings.TrimSuffix(fmt.Sprintf("%d %s: %s", e.Status, cmp.Or(e.Code, http.StatusText(e.Status)), e.Message), ": ")
+	}
+	if hint := e.hint(); hint != "" {
+		what += " (" + hint + ")"
+	}
+	return fmt.Sprintf("%s %s: %s", e.Method, e.Path, what)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+func (e *Error) hint() string {
+	var unknownHost *net.DNSError
+	switch {
+	case e.unauthorized():
+		return "the API token is wrong, expired or disabled, or is scoped to one cluster; Rancher does not say which. Use a current token with no scope"
+	case e.untrusted():
+		return "the server's certificate is not trusted for this address: give its CA in ca_certs"
+	case errors.As(e.Cause, &unknownHost):
+		return "check the host name in api_url"
+	default:
+		return ""
+	}
+}
+
+func (e *Error) unauthorized() bool {
+	anonymous := strings.Contains(e.Message, "system:unauthenticated") || strings.Contains(e.Message, "system:cattle:error")
+	return e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden && anonymous
+}
+
+func (e *Error) untrusted() bool {
+	var untrusted *tls.CertificateVerificationError
+	return errors.As(e.Cause, &untrusted)
+}
+
+func is(err error, test func(*Error) bool) bool {
+	var failure *Error
+	return errors.As(err, &failure) && test(failure)
+}
+
+// IsNotFound reports any 404. An ingress, or Steve just after a restart, answers
+// 404 for things that exist, so it proves nothing: see IsGone.
+func IsNotFound(err error) bool {
+	return is(err, func(e *Error) bool { return e.Status == http.StatusNotFound })
+}
+
+// IsGone reports a 404 in which Norman or Kubernetes itself says that the object does not exist.
+func IsGone(err error) bool {
+	return is(err, func(e *Error) bool {
+		return e.Status == http.StatusNotFound && e.Code == "NotFound" && !strings.HasPrefix(e.Path, "/v1/")
+	})
+}
+
+// IsUnauthorized reports a token that Rancher does not take.
+func IsUnauthorized(err error) bool { return is(err, (*Error).unauthorized) }
+
+// IsForbidden reports a good token that lacks a permission.
+func IsForbidden(err error) bool {
+	return is(err, func(e *Error) bool { return e.Status == http.StatusForbidden && !e.unauthorized() })
+}
+
+// IsConflict reports a stale precondition, or an object that exists already.
+func IsConflict(err error) bool {
+	return is(err, func(e *Error) bool { return e.Status == http.StatusConflict })
+}
+
+// Lasting reports a failure that asking again will not cure. A write that failed
+// in any other way may still have landed: read before repeating it.
+func (e *Error) Lasting() bool {
+	switch e.Status {
+	case 0:
+		return e.untrusted() || errors.Is(e.Cause, ErrLimit)
+	case http.StatusConflict, http.StatusTooManyRequests, http.StatusRequestTimeout:
+		return false
+	case http.StatusNotFound:
+		// With no code, it is an ingress that has no backend.
+		return e.Code != ""
+	default:
+		return e.Status < http.StatusInternalServerError
+	}
+}
+
+// IsTransient reports a failed request that may succeed later.
+func IsTransient(err error) bool { return is(err, func(e *Error) bool { return !e.Lasting() }) }
+
+var htmlTitle = regexp.MustCompile(`(?is)<title>(.*?)</title>`)
+
+// describeBody reads the code and message from any of Rancher's error bodies.
+func describeBody(body []byte) (code, message string) {
+	// Keys match in any letter case, which covers the proxy's capitalised form.
+	var shape struct {
+		Code            json.RawMessage
+		Reason, Message string
+	}
+	if json.Unmarshal(body, &shape) != nil {
+		raw := strings.TrimSpace(string(body))
+		if title := htmlTitle.FindStringSubmatch(raw); title != nil {
+			return "", "an HTML page titled " + text.Clean(title[1])
+		}
+		if strings.HasPrefix(raw, "<") {
+			return "", "an HTML page"
+		}
+		return "", text.Clean(raw)
+	}
+	var nested struct{ Code string }
+	if json.Unmarshal(shape.Code, &code) != nil && json.Unmarshal(shape.Code, &nested) == nil {
+		code = nested.Code
+	}
+	return text.Clean(cmp.Or(code, shape.Reason)), text.Clean(shape.Message)
+}

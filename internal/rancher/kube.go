@@ -1,0 +1,131 @@
+package rancher
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// LocalID is the id of the cluster that Rancher itself runs in.
+const LocalID = "local"
+
+const (
+	proxyRoot       = "/k8s/clusters/"
+	defaultPageSize = "500"
+)
+
+// Kube is one cluster's Kubernetes API. Paths start at /api or /apis, and may carry a query.
+type Kube struct {
+	client *Client
+	prefix string
+}
+
+// Kube returns a cluster's API through Rancher's proxy.
+func (c *Client) Kube(clusterID string) Kube {
+	return Kube{client: c, prefix: Path(proxyRoot+"%s", clusterID)}
+}
+
+// Local returns the API of Rancher's own cluster.
+func (c *Client) Local() Kube { return c.Kube(LocalID) }
+
+// DirectKube returns an API server that is reached without Rancher. The transport carries the credentials.
+func DirectKube(host string, transport http.RoundTripper, retryWait time.Duration) Kube {
+	return Kube{client: newClient(strings.TrimRight(host, "/"), transport, retryWait)}
+}
+
+// ServerTime estimates the server's clock from its last answer, to within a second or two.
+func (k Kube) ServerTime() time.Time {
+	return time.Now().Add(time.Duration(k.client.limiter.clockOffset.Load()))
+}
+
+// Get reads one object.
+func (k Kube) Get(ctx context.Context, path string, out any) error {
+	return k.client.call(ctx, http.MethodGet, k.prefix+path, "", nil, out)
+}
+
+// Create posts an object to a collection. out may be nil.
+func (k Kube) Create(ctx context.Context, path string, object, out any) error {
+	return k.client.call(ctx, http.MethodPost, k.prefix+path, "application/json", object, out)
+}
+
+// Update replaces an object. out may be nil.
+func (k Kube) Update(ctx context.Context, path string, object, out any) error {
+	return k.client.call(ctx, http.MethodPut, k.prefix+path, "application/json", object, out)
+}
+
+// Patch sends a merge patch. A metadata.resourceVersion in it is a precondition. out may be nil.
+func (k Kube) Patch(ctx context.Context, path string, patch, out any) error {
+	return k.client.call(ctx, http.MethodPatch, k.prefix+path, "application/merge-patch+json", patch, out)
+}
+
+// JSONPatch sends a list of JSON Patch operations. out may be nil.
+func (k Kube) JSONPatch(ctx context.Context, path string, operations, out any) error {
+	return k.client.call(ctx, http.MethodPatch, k.prefix+path, "application/json-patch+json", operations, out)
+}
+
+// Delete removes an object.
+func (k Kube) Delete(ctx context.Context, path string) error {
+	return k.client.call(ctx, http.MethodDelete, k.prefix+path, "", nil, nil)
+}
+
+// Stream hands read a body that is not JSON, such as metrics or a log, as it arrives.
+func (k Kube) Stream(ctx context.Context, path string, read func(io.Reader) error) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, k.client.origin+k.prefix+path, nil)
+	if err != nil {
+		return fmt.Errorf("building GET %s: %w", path, err)
+	}
+	response, err := k.client.send(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return read(response.Body)
+}
+
+// Each visits every item of a list, holding one page at a time. A "limit" in the query sets the page size.
+func Each[T any](ctx context.Context, k Kube, path string, query url.Values, visit func(T) error) error {
+	return pages(k.prefix+path, func(cursor string) (string, error) {
+		pageQuery := url.Values{"limit": {defaultPageSize}}
+		maps.Copy(pageQuery, query)
+		if cursor != "" {
+			pageQuery.Set("continue", cursor)
+		}
+		var page struct {
+			Items    []T `json:"items"`
+			Metadata struct {
+				Continue string `json:"continue"`
+			} `json:"metadata"`
+		}
+		if err := k.Get(ctx, withQuery(path, pageQuery), &page); err != nil {
+			return "", err
+		}
+		for _, item := range page.Items {
+			if err := visit(item); err != nil {
+				return "", err
+			}
+		}
+		return page.Metadata.Continue, nil
+	})
+}
+
+// List reads a whole list.
+func List[T any](ctx context.Context, k Kube, path string, query url.Values) ([]T, error) {
+	var all []T
+	err := Each(ctx, k, path, query, func(item T) error {
+		all = append(all, item)
+		return nil
+	})
+	return all, err
+}
+
+// Labelled is the query for objects that carry one label. No real label value
+// holds a selector's own signs, so those are replaced and then match nothing.
+func Labelled(key, value string) url.Values {
+	inert := strings.NewReplacer(",", "_", "=", "_", "!", "_", "(", "_", ")", "_", "<", "_", ">", "_", " ", "_")
+	return url.Values{"labelSelector": {key + "=" + inert.Replace(value)}}
+}

@@ -1,0 +1,77 @@
+package rancher
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+)
+
+// Cluster is a management cluster as /v3 shows it, with spec and status flattened.
+type Cluster struct {
+	ID                   string            `json:"id"`
+	Name                 string            `json:"name"`
+	Driver               string            `json:"driver"`
+	Provider             string            `json:"provider"`
+	Internal             bool              `json:"internal"`
+	FleetWorkspaceName   string            `json:"fleetWorkspaceName"`
+	Labels               map[string]string `json:"labels"`
+	Annotations          map[string]string `json:"annotations"`
+	State                string            `json:"state"`
+	TransitioningMessage string            `json:"transitioningMessage"`
+	Conditions           Conditions        `json:"conditions"`
+	AgentImage           string            `json:"agentImage"`
+	Version              struct {
+		GitVersion string `json:"gitVersion"`
+	} `json:"version"`
+
+	// The configurations stay raw, so that a write can send back fields that we do not know.
+	RKE2Config RawObject `json:"rke2Config"`
+	K3sConfig  RawObject `json:"k3sConfig"`
+	RKE1Config RawObject `json:"rancherKubernetesEngineConfig"`
+	EKSConfig  RawObject `json:"eksConfig"`
+	AKSConfig  RawObject `json:"aksConfig"`
+	GKEConfig  RawObject `json:"gkeConfig"`
+}
+
+// RawObject is a JSON object whose fields are not yet decoded. It is nil where absent or null.
+type RawObject map[string]json.RawMessage
+
+// CachedNode is Rancher's own copy of a Node. It stays as it was while the cluster is disconnected.
+type CachedNode struct {
+	ClusterID         string     `json:"clusterId"`
+	NodeName          string     `json:"nodeName"`
+	RequestedHostname string     `json:"requestedHostname"`
+	ControlPlane      bool       `json:"controlPlane"`
+	Etcd              bool       `json:"etcd"`
+	Unschedulable     bool       `json:"unschedulable"`
+	Conditions        Conditions `json:"conditions"`
+	Info              struct {
+		Kubernetes struct {
+			KubeletVersion string `json:"kubeletVersion"`
+		} `json:"kubernetes"`
+	} `json:"info"`
+}
+
+// ClusterPath is where /v3 keeps a cluster.
+func ClusterPath(id string) string { return Path("/v3/clusters/%s", id) }
+
+// Cluster reads one cluster by id. For a restricted user, one that does not exist is a 403.
+func (c *Client) Cluster(ctx context.Context, id string) (Cluster, error) {
+	var cluster Cluster
+	err := c.Get(ctx, ClusterPath(id), &cluster)
+	return cluster, err
+}
+
+// Clusters lists the clusters that the token may see.
+func (c *Client) Clusters(ctx context.Context) ([]Cluster, error) {
+	return Collection[Cluster](ctx, c, "/v3/clusters", nil)
+}
+
+// CachedNodes lists the nodes of one cluster, or of every cluster where the id is empty.
+func (c *Client) CachedNodes(ctx context.Context, clusterID string) ([]CachedNode, error) {
+	filters := url.Values{}
+	if clusterID != "" {
+		filters.Set("clusterId", clusterID)
+	}
+	return Collection[CachedNode](ctx, c, "/v3/nodes", filters)
+}

@@ -1,0 +1,97 @@
+package rancher
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Server is what a Rancher says of itself.
+type Server struct {
+	Version version.Version `json:"version"`
+	Prime   bool            `json:"prime,omitempty"`
+}
+
+// Server reads the version from the setting, which needs a good token, and the edition from /rancherversion.
+func (c *Client) Server(ctx context.Context) (Server, error) {
+	setting, err := c.Setting(ctx, "server-version")
+	if IsNotFound(err) {
+		return Server{}, fmt.Errorf("%s does not answer as a Rancher server does; check api_url: %w", c.origin, err)
+	}
+	if err != nil {
+		return Server{}, err
+	}
+	running, err := version.ParseReported(setting)
+	if err != nil {
+		return Server{}, fmt.Errorf("reading Rancher's own version: %w", err)
+	}
+	// Prime, and the path that tells of it, began with 2.7.
+	if running.MinorsAbove(version.OfMinor(2, 7)) < 0 {
+		return Server{Version: running}, nil
+	}
+	var about struct{ RancherPrime string }
+	if err := c.Get(ctx, "/rancherversion", &about); err != nil && !IsNotFound(err) {
+		return Server{}, err
+	}
+	return Server{Version: running, Prime: about.RancherPrime == "true"}, nil
+}
+
+// Setting reads a setting's value, which /v3 fills from its default.
+func (c *Client) Setting(ctx context.Context, name string) (string, error) {
+	var setting struct {
+		Value string `json:"value"`
+	}
+	err := c.Get(ctx, Path("/v3/settings/%s", name), &setting)
+	return setting.Value, err
+}
+
+// Offered lists, oldest first, the RKE2, K3s or RKE1 releases that this Rancher offers.
+func (c *Client) Offered(ctx context.Context, distribution version.Distribution) ([]version.Version, error) {
+	names, err := c.offeredNames(ctx, distribution)
+	if err != nil {
+		return nil, fmt.Errorf("listing the %s versions on offer: %w", distribution, err)
+	}
+	offered := []version.Version{}
+	for _, name := range names {
+		if release, err := version.Parse(name); err == nil && !release.IsPrerelease() {
+			offered = append(offered, release)
+		}
+	}
+	slices.SortFunc(offered, version.Version.Compare)
+	return slices.Compact(offered), nil
+}
+
+func (c *Client) offeredNames(ctx context.Context, distribution version.Distribution) ([]string, error) {
+	if distribution == version.RKE1 {
+		setting, err := c.Setting(ctx, "k8s-versions-current")
+		return strings.Split(setting, ","), err
+	}
+	type release struct {
+		Version string `json:"version"`
+	}
+	releases, err := Collection[release](ctx, c, Path("/v1-%s-release/releases", string(distribution)), nil)
+	names := make([]string, len(releases))
+	for i, release := range releases {
+		names[i] = release.Version
+	}
+	return names, err
+}
+
+// TokenExpiry returns when the client's own token expires, or the zero time if it never does.
+func (c *Client) TokenExpiry(ctx context.Context) (time.Time, error) {
+	name, _, found := strings.Cut(strings.TrimPrefix(c.token, "ext/"), ":")
+	if !found {
+		return time.Time{}, fmt.Errorf("the API token does not have the form %q", "token-xxxxx:secret")
+	}
+	var token struct {
+		ExpiresAt string `json:"expiresAt"`
+	}
+	if err := c.Get(ctx, Path("/v3/tokens/%s", name), &token); err != nil || token.ExpiresAt == "" {
+		return time.Time{}, err
+	}
+	return time.Parse(time.RFC3339, token.ExpiresAt)
+}

@@ -1,0 +1,131 @@
+package rancher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const (
+	maxInFlight = 32
+	// requestTimeout outlasts the 30 s for which the proxy holds a call to a disconnected cluster.
+	requestTimeout   = 45 * time.Second
+	maxResponseBytes = 64 << 20
+	maxPages         = 2000
+	readRetries      = 3
+	maxRetryPause    = time.Minute
+)
+
+// ErrLimit marks an answer that is larger or longer than any real Rancher's.
+var ErrLimit = errors.New("limit exceeded")
+
+// limiter bounds what one client asks of a server, and what it takes back.
+type limiter struct {
+	network http.RoundTripper
+	slots   chan struct{}
+	// quietUntil, in Unix nanoseconds, holds back every caller after a 429.
+	quietUntil atomic.Int64
+	// clockOffset is how far the server's clock is ahead of ours.
+	clockOffset atomic.Int64
+}
+
+func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := l.enter(request.Context()); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	leave := sync.OnceFunc(func() { cancel(); <-l.slots })
+	response, err := l.network.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		leave()
+		return nil, err
+	}
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		l.clockOffset.Store(int64(time.Until(date)))
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		l.quietUntil.Store(time.Now().Add(retryPause(time.Second, maxRetryPause, 0, response)).UnixNano())
+	}
+	response.Body = &boundedBody{body: response.Body, left: maxResponseBytes, leave: leave}
+	return response, nil
+}
+
+func (l *limiter) enter(ctx context.Context) error {
+	if quiet := time.Until(time.Unix(0, l.quietUntil.Load())); quiet > 0 {
+		select {
+		case <-time.After(quiet):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	select {
+	case l.slots <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// boundedBody counts bytes after decompression, so it also stops a gzip bomb.
+type boundedBody struct {
+	body  io.ReadCloser
+	left  int
+	leave func()
+}
+
+func (b *boundedBody) Read(buffer []byte) (int, error) {
+	n, err := b.body.Read(buffer)
+	if b.left -= n; b.left < 0 {
+		return n, fmt.Errorf("%w: the response is larger than %d MiB", ErrLimit, maxResponseBytes>>20)
+	}
+	return n, err
+}
+
+func (b *boundedBody) Close() error {
+	defer b.leave()
+	return b.body.Close()
+}
+
+func retrying(client *http.Client, firstWait time.Duration) http.RoundTripper {
+	return &retryablehttp.RoundTripper{Client: &retryablehttp.Client{
+		HTTPClient:   client,
+		RetryMax:     readRetries,
+		RetryWaitMin: firstWait,
+		RetryWaitMax: maxRetryPause,
+		Backoff:      retryPause,
+		CheckRetry:   worthRetrying,
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}}
+}
+
+func retryPause(first, most time.Duration, attempt int, response *http.Response) time.Duration {
+	return min(retryablehttp.DefaultBackoff(first, most, attempt, response), most)
+}
+
+func worthRetrying(ctx context.Context, response *http.Response, err error) (bool, error) {
+	// These two have hung for half a minute already; the caller's own loop asks again.
+	timedOut := errors.Is(err, context.DeadlineExceeded)
+	tunnelDown := response != nil && response.StatusCode == http.StatusInternalServerError && isDownstream(ctx)
+	if timedOut || tunnelDown {
+		return false, nil
+	}
+	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
+}
+
+type downstreamKey struct{}
+
+// markDownstream notes in the context that a path leads through a cluster's tunnel.
+func markDownstream(ctx context.Context, path string) context.Context {
+	downstream := strings.HasPrefix(path, proxyRoot) && !strings.HasPrefix(path, proxyRoot+LocalID+"/")
+	return context.WithValue(ctx, downstreamKey{}, downstream)
+}
+
+func isDownstream(ctx context.Context) bool { return ctx.Value(downstreamKey{}) == true }
