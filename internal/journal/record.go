@@ -1,0 +1,168 @@
+// Package journal keeps, on the managed side, what must outlive a killed run.
+// Position never rests on it: a lost journal costs history and a baseline.
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Format is the version of the stored form. Adding an optional field does not raise it.
+const Format = 1
+
+// The bounds that keep a journal far below a ConfigMap's 1 MiB.
+const (
+	MaxHistory  = 30
+	maxBaseline = 5000
+	maxListed   = 100
+)
+
+var (
+	// ErrUnavailable marks a store that these credentials may not use.
+	ErrUnavailable = errors.New("the journal cannot be kept")
+	// ErrDamaged marks a journal that cannot be read, and may be replaced.
+	ErrDamaged = errors.New("the journal is damaged")
+	// ErrNewer marks a journal of a later release, which must be left as it is.
+	ErrNewer = errors.New("the journal has a newer format")
+)
+
+// Store holds one subject's journal.
+type Store interface {
+	// Load returns nil where nothing was stored yet.
+	Load(ctx context.Context) ([]byte, error)
+	Save(ctx context.Context, encoded []byte) error
+}
+
+// Announcer is a Store that can also show a step to people who are watching.
+type Announcer interface {
+	Announce(ctx context.Context, reason, message string, warning bool) error
+}
+
+// Record is one cluster's or server's journal.
+type Record struct {
+	Format int `json:"format"`
+	// Hop is under way, or has ended without being verified.
+	Hop     *Entry  `json:"hop,omitempty"`
+	History []Entry `json:"history,omitempty"`
+	// RestoreSeen marks the last restore that a hop has gone on from.
+	RestoreSeen string `json:"restore_seen,omitempty"`
+}
+
+// Step is what a hop is about to do. It is stored before it is done.
+type Step string
+
+// The steps, in order.
+const (
+	StepBackup Step = "backup"
+	StepWrite  Step = "write"
+	StepWait   Step = "wait"
+	StepVerify Step = "verify"
+)
+
+// Entry is one hop.
+type Entry struct {
+	Component version.Component `json:"component"`
+	From      version.Version   `json:"from"`
+	To        version.Version   `json:"to"`
+	Step      Step              `json:"step,omitempty"`
+	StartedAt time.Time         `json:"started_at"`
+	// FinishedAt is when the hop was seen to be done.
+	FinishedAt   time.Time `json:"finished_at,omitzero"`
+	Verified     bool      `json:"verified"`
+	RestorePoint string    `json:"restore_point,omitempty"`
+	Accepted     []string  `json:"accepted,omitempty"`
+	Repairs      []string  `json:"repairs,omitempty"`
+
+	// Baseline has a digest of each problem that was there before the hop.
+	Baseline []string `json:"baseline,omitempty"`
+	// Cordoned names the nodes that were cordoned before the hop.
+	Cordoned []string `json:"cordoned,omitempty"`
+	// Notes belong to the driver.
+	Notes map[string]string `json:"notes,omitempty"`
+	// Progress is a sentence for people who read the journal during an apply.
+	Progress string `json:"progress,omitempty"`
+	// Failure is why the last run gave up on this hop.
+	Failure []finding.Finding `json:"failure,omitempty"`
+}
+
+// Written reports a hop whose version is known to have been written.
+func (e *Entry) Written() bool { return e != nil && (e.Step == StepWait || e.Step == StepVerify) }
+
+// LastWritten returns the last version that a hop is known to have written.
+func (r Record) LastWritten() version.Version {
+	switch {
+	case r.Hop.Written():
+		return r.Hop.To
+	case r.Hop != nil:
+		return r.Hop.From
+	case len(r.History) > 0:
+		return r.History[len(r.History)-1].To
+	default:
+		return version.Version{}
+	}
+}
+
+// Finished returns the record with its hop verified and moved to the history.
+func (r Record) Finished(at time.Time) Record {
+	hop := r.Hop
+	history := append(slices.Clone(r.History), Entry{
+		Component: hop.Component, From: hop.From, To: hop.To, StartedAt: hop.StartedAt, FinishedAt: at, Verified: true,
+		RestorePoint: hop.RestorePoint, Accepted: first(hop.Accepted, maxListed), Repairs: first(hop.Repairs, maxListed),
+	})
+	r.Hop, r.History = nil, history[max(0, len(history)-MaxHistory):]
+	return r
+}
+
+// Encode gives the stored form, indented for people who read it with kubectl.
+func (r Record) Encode() ([]byte, error) {
+	r.Format = Format
+	if r.Hop != nil {
+		hop := *r.Hop
+		hop.Baseline, hop.Cordoned = first(hop.Baseline, maxBaseline), first(hop.Cordoned, maxBaseline)
+		hop.Accepted, hop.Repairs, hop.Failure = first(hop.Accepted, maxListed), first(hop.Repairs, maxListed), first(hop.Failure, 10)
+		r.Hop = &hop
+	}
+	return json.MarshalIndent(r, "", " ")
+}
+
+// Decode reads the stored form. Nothing stored is an empty record, and so is what it returns with an error.
+func Decode(encoded []byte) (Record, error) {
+	if len(encoded) == 0 {
+		return Record{}, nil
+	}
+	var header struct {
+		Format int `json:"format"`
+	}
+	if json.Unmarshal(encoded, &header) != nil || header.Format < 1 {
+		return Record{}, fmt.Errorf("%w: it is not a JSON object with a format number", ErrDamaged)
+	}
+	if header.Format > Format {
+		return Record{}, fmt.Errorf("%w: format %d, and this release reads up to %d", ErrNewer, header.Format, Format)
+	}
+	var record Record
+	if err := json.Unmarshal(encoded, &record); err != nil {
+		return Record{}, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	if record.Hop != nil && record.Hop.To.IsZero() {
+		return Record{}, fmt.Errorf("%w: its hop has no version", ErrDamaged)
+	}
+	return record, nil
+}
+
+// Read loads and decodes a journal.
+func Read(ctx context.Context, store Store) (Record, error) {
+	encoded, err := store.Load(ctx)
+	if err != nil {
+		return Record{}, err
+	}
+	return Decode(encoded)
+}
+
+func first[T any](list []T, most int) []T { return list[:min(len(list), most)] }

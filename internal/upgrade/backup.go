@@ -1,0 +1,62 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+func (r *run) backUp(ctx context.Context, hop Hop) error {
+	if r.Settings.Backup == BackupNone || r.corrects(hop) {
+		return nil
+	}
+	takenOver := r.record.Hop.Step != journal.StepBackup
+	if takenOver && r.record.Hop.RestorePoint != "" {
+		return nil
+	}
+	outdated := r.Clock.Now().Sub(r.record.Hop.StartedAt) >= r.Settings.HopTimeout
+	if err := r.awaitBackup(ctx, hop); err != nil || !outdated {
+		return err
+	}
+	err := r.retry(ctx, func() error {
+		return r.amend(ctx, func(entry *journal.Entry) { entry.Notes, entry.RestorePoint, entry.StartedAt = nil, "", r.now() })
+	})
+	if err != nil {
+		return err
+	}
+	return r.awaitBackup(ctx, hop)
+}
+
+func (r *run) awaitBackup(ctx context.Context, hop Hop) error {
+	return r.await(ctx, "taking a restore point", func() (outlook, error) {
+		if _, err := r.readyFor(hop); err != nil {
+			return outlook{}, err
+		}
+		if r.keeper.rival() != "" {
+			return outlook{}, r.confirmLock(ctx)
+		}
+		waitingFor, err := r.Driver.Backup(ctx, &Work{run: r}, r.seen)
+		if errors.Is(err, ErrNoBackup) {
+			return outlook{}, r.goWithoutBackup(err)
+		}
+		if waitingFor == "" {
+			return outlook{}, err
+		}
+		return outlook{waiting: append([]string{waitingFor}, r.verdict.Waiting...)}, err
+	})
+}
+
+func (r *run) goWithoutBackup(reason error) error {
+	rule := noRestorePoint
+	if r.Settings.Backup == BackupRequired {
+		rule = backupRequired
+	}
+	found := r.Settings.Accept.Apply([]finding.Finding{rule.On(r.Subject.Name, "%v", reason)})[0]
+	if found.Severity == finding.Block {
+		return found
+	}
+	r.warn(found)
+	return nil
+}

@@ -1,0 +1,125 @@
+package upgrade
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// Failure is the error of every run that fails.
+type Failure struct {
+	Progress Progress
+	HopsDone int
+	// Causes has at least one finding, the likeliest cause first.
+	Causes []finding.Finding
+	// InFlight reports that the hop's version is written.
+	InFlight     bool
+	RestorePoint string
+	Recovery     string
+}
+
+// Title fits one line.
+func (f *Failure) Title() string {
+	return fmt.Sprintf("[%s] %s", f.Causes[0].ID, f.Progress.heading())
+}
+
+func (f *Failure) Error() string {
+	const shown = 20
+	lines := []string{"Stopped at " + finding.Sentence(f.Progress.String()), ""}
+	for _, cause := range f.Causes[:min(len(f.Causes), shown)] {
+		lines = append(lines, cause.String(), "")
+	}
+	if len(f.Causes) > shown {
+		lines = append(lines, fmt.Sprintf("And %d more.", len(f.Causes)-shown), "")
+	}
+	if f.Progress.HopsTotal > 0 {
+		lines = append(lines, fmt.Sprintf("%d of %s done.", f.HopsDone, text.Count(f.Progress.HopsTotal, "planned hop")))
+	}
+	if f.InFlight {
+		lines = append(lines, "The version is written, nothing was rolled back, and Rancher is still trying. The next apply waits for this hop, verifies it and goes on.")
+	} else {
+		lines = append(lines, "This hop's version was not seen to be written. The next apply starts from what is live.")
+	}
+	if f.RestorePoint != "" {
+		lines = append(lines, "Restore point: "+f.RestorePoint)
+	} else if f.InFlight {
+		lines = append(lines, "Restore point: none is known for this hop.")
+	}
+	return strings.TrimSpace(text.CleanLines(strings.Join(append(lines, f.Recovery), "\n")))
+}
+
+// causes is the error of a step that has several findings to give.
+type causes []finding.Finding
+
+func (c causes) Error() string { return fmt.Sprint([]finding.Finding(c)) }
+
+// fail explains an error, and leaves the explanation in the journal for refresh to show.
+func (r *run) fail(ctx context.Context, err error) *Failure {
+	failure := &Failure{Progress: r.progress, HopsDone: r.result.HopsDone, Causes: r.explain(ctx, err)}
+	failure.InFlight = r.seen.Desired.Matches(r.progress.Hop.To)
+	hop := r.record.Hop
+	if hop != nil && (hop.To.Matches(r.progress.Hop.To) || hop.Written()) {
+		failure.RestorePoint = hop.RestorePoint
+		if hop.Written() || failure.InFlight {
+			failure.Recovery = r.Driver.Recovery(*hop)
+		}
+		if failure.Causes[0].ID == writtenBack.ID || failure.Causes[0].ID == offPath.ID {
+			failure.InFlight = false
+		} else if hop.Written() && hop.To.Matches(r.progress.Hop.To) {
+			failure.InFlight = true
+		}
+	}
+	if !r.locked {
+		return failure
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
+	defer cancel()
+	if hop.Written() && failure.InFlight && failure.Causes[0].ID != interrupted.ID {
+		// The error carries the same, so a journal that cannot be reached loses nothing.
+		_ = r.amend(ctx, func(entry *journal.Entry) { entry.Failure = failure.Causes })
+	}
+	r.emit(ctx, "HopFailed", r.progress.heading()+": "+failure.Causes[0].String(), true)
+	return failure
+}
+
+func (r *run) explain(ctx context.Context, err error) []finding.Finding {
+	if found, ok := asFindings(err); ok {
+		return found
+	}
+	if ctx.Err() != nil {
+		return r.cutShort(ctx)
+	}
+	return []finding.Finding{requestFailed.On(r.Subject.Name, "%v", err)}
+}
+
+// errHopTimeout is the cause of a context that hop_timeout ended.
+var errHopTimeout = errors.New("hop_timeout")
+
+// cutShort explains a context that has ended.
+func (r *run) cutShort(ctx context.Context) causes {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return causes{interrupted.On(r.Subject.Name, "the apply was interrupted")}
+	}
+	if errors.Is(context.Cause(ctx), errHopTimeout) {
+		return causes{timedOut.On(r.Subject.Name, "the hop did not end within hop_timeout (%s)", r.Settings.HopTimeout)}
+	}
+	return causes{timedOut.On(r.Subject.Name, "the apply reached the limit that `timeouts` sets")}
+}
+
+func asFindings(err error) ([]finding.Finding, bool) {
+	if several, ok := errors.AsType[causes](err); ok {
+		return several, true
+	}
+	one, ok := errors.AsType[finding.Finding](err)
+	return []finding.Finding{one}, ok
+}
+
+func isLasting(err error) bool {
+	var classified interface{ Lasting() bool }
+	return errors.As(err, &classified) && classified.Lasting()
+}

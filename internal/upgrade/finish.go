@@ -1,0 +1,194 @@
+package upgrade
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// resume sees a hop in flight to its end, whoever started it.
+func (r *run) resume(ctx context.Context, planned []Hop) error {
+	if !r.standing().InFlight {
+		return nil
+	}
+	hop := r.record.Hop
+	if hop != nil && hop.To.Matches(r.seen.Desired) {
+		r.progress.Hop = Hop{From: hop.From, To: hop.To}
+		return r.finish(ctx)
+	}
+	// A downgrade or a restore is no hop: it is reported, and never entered in the history.
+	if found := r.Settings.Accept.Apply(setbacks(r.Subject, r.seen, r.record)); len(found) > 0 && r.seen.Highest().CompareStated(r.seen.Desired) > 0 {
+		if blocks := finding.Blocking(found); len(blocks) > 0 {
+			return causes(blocks)
+		}
+		if len(planned) > 0 {
+			return nil
+		}
+		return r.settle(ctx, Hop{From: r.seen.Desired})
+	}
+	r.progress.Hop = Hop{From: r.seen.Running(), To: r.seen.Desired}
+	record := r.record
+	// With no journal of its start, the best baseline is the present.
+	record.Hop = &journal.Entry{
+		Component: r.Subject.Component, From: r.progress.Hop.From, To: r.progress.Hop.To, Step: journal.StepWait,
+		StartedAt: r.now(), Baseline: r.baseline(ctx), Cordoned: cordonedNodes(r.seen),
+	}
+	if err := r.retry(ctx, func() error { return r.store(ctx, record) }); err != nil {
+		return err
+	}
+	return r.finish(ctx)
+}
+
+// finish waits until the written hop is done and verified, and has stayed so for StableFor.
+func (r *run) finish(ctx context.Context) error {
+	if !r.record.Hop.Written() {
+		// Known to be true, whether or not the journal can be reached just now. The first progress saves it.
+		r.record.Hop.Step = journal.StepWait
+	}
+	r.nodesJournaled = -1
+	r.announce(ctx, "HopStarted", "the version is written")
+	landing := landing{run: r}
+	if err := r.await(ctx, "upgrading", func() (outlook, error) { return landing.look(ctx) }); err != nil {
+		return err
+	}
+	r.record.Hop.Accepted = acceptedNames(r.record.Hop.Accepted, landing.remarks)
+	r.warn(landing.remarks...)
+	finished := r.record.Finished(r.now())
+	if err := r.retry(ctx, func() error { return r.store(ctx, finished) }); err != nil {
+		return err
+	}
+	r.result.Finished = append(r.result.Finished, finished.History[len(finished.History)-1])
+	r.announce(ctx, "HopFinished", "done and verified")
+	return nil
+}
+
+// landing follows one written hop.
+type landing struct {
+	*run
+	// strayed is set by one look at another version. A second is needed, since a replica's cache can lag a write.
+	strayed bool
+	// goodSince is the start of an unbroken series of good looks.
+	goodSince time.Time
+	goodFrom  int
+	// remarks are what verification found and did not hold against the hop.
+	remarks []finding.Finding
+}
+
+func (l *landing) look(ctx context.Context) (outlook, error) {
+	goodSince := l.goodSince
+	l.goodSince = time.Time{}
+	if l.goodFrom != l.missedLooks {
+		goodSince, l.goodFrom = time.Time{}, l.missedLooks
+	}
+	if waiting, err := l.awaitNodes(ctx); err != nil || len(waiting) > 0 {
+		return outlook{waiting: waiting}, err
+	}
+	l.record.Hop.Step = journal.StepVerify
+	// Verifying is costly, so it is done as the hold begins and as it ends.
+	now := l.Clock.Now()
+	if goodSince.IsZero() || now.Sub(goodSince) >= l.Settings.StableFor {
+		if faults := l.verify(ctx); len(faults) > 0 {
+			waiting := make([]string, len(faults))
+			for i, fault := range faults {
+				waiting[i] = "verifying " + fault.Headline()
+			}
+			return outlook{waiting: waiting, causes: faults}, nil
+		}
+	}
+	if goodSince.IsZero() {
+		goodSince = now
+	}
+	l.goodSince = goodSince
+	if now.Sub(goodSince) < l.Settings.StableFor {
+		return outlook{waiting: []string{"ready, and must stay so for " + l.Settings.StableFor.String()}, holding: true}, nil
+	}
+	return outlook{}, ctx.Err()
+}
+
+func (l *landing) awaitNodes(ctx context.Context) ([]string, error) {
+	hop, desired := l.record.Hop, l.seen.Desired
+	if !desired.Matches(hop.To) {
+		if !l.strayed {
+			l.strayed = true
+			return []string{"the version reads " + desired.String()}, nil
+		}
+		return nil, l.leftThePath()
+	}
+	l.strayed = false
+	if continuer, ok := l.Driver.(Continuer); ok {
+		if err := continuer.Continue(ctx, &Work{run: l.run}, l.seen); err != nil {
+			return nil, err
+		}
+	}
+	leftCordoned := slices.DeleteFunc(cordonedNodes(l.seen), func(name string) bool {
+		return slices.Contains(hop.Cordoned, name) || l.excused[name] || l.Settings.Accept.Covers(finding.Finding{ID: nodeCordoned, Subject: name})
+	})
+	if len(leftCordoned) > 0 {
+		return append(slices.Clip(l.verdict.Waiting), "cordoned: "+text.Clean(text.List(leftCordoned))), nil
+	}
+	return l.verdict.Waiting, nil
+}
+
+// leftThePath explains a version that is no longer the hop's.
+func (l *landing) leftThePath() error {
+	// The driver may know better, as when a cloud refused the write and Rancher reverted it.
+	if known := finding.Blocking(l.seen.Findings); len(known) > 0 {
+		return causes(known)
+	}
+	if found := setbacks(l.Subject, l.seen, l.record); len(found) > 0 {
+		return causes(found)
+	}
+	return offPath.On(l.Subject.Name, "something else set the version to %s during the hop to %s", l.seen.Desired, l.record.Hop.To)
+}
+
+// verify returns what the hop must answer for.
+func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
+	l.remarks = nil
+	for _, found := range finding.Sorted(l.Settings.Accept.Apply(l.Inspector.Verify(ctx))) {
+		switch {
+		case found.Severity != finding.Block && found.Severity != finding.Unknown:
+			l.remarks = append(l.remarks, found)
+		case !slices.Contains(l.record.Hop.Baseline, digest(found)):
+			faults = append(faults, found)
+		case found.Severity == finding.Unknown:
+			l.remarks = append(l.remarks, found)
+		default:
+			found.Summary = finding.Sentence(found.Summary) + " This was so before the hop."
+			l.remarks = append(l.remarks, found.As(finding.Warn))
+		}
+	}
+	return faults
+}
+
+// baseline records what is already wrong, so that the hop is not blamed for it.
+func (r *run) baseline(ctx context.Context) []string {
+	var digests []string
+	for _, found := range r.Inspector.Verify(ctx) {
+		if found.Severity == finding.Block || found.Severity == finding.Unknown && found.Permanent {
+			digests = append(digests, digest(found))
+		}
+	}
+	slices.Sort(digests)
+	return slices.Compact(digests)
+}
+
+// digest keeps a baseline small, and whatever a key quotes out of the journal.
+func digest(found finding.Finding) string {
+	sum := sha256.Sum256([]byte(string(found.Severity) + " " + found.Key()))
+	return hex.EncodeToString(sum[:8])
+}
+
+func acceptedNames(names []string, findings []finding.Finding) []string {
+	for _, found := range findings {
+		if found.Accepted && !slices.Contains(names, found.Name()) {
+			names = append(names, found.Name())
+		}
+	}
+	return names
+}

@@ -1,0 +1,174 @@
+package upgrade
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// hop makes route[0]. The rest of route is what checks look ahead over.
+func (r *run) hop(ctx context.Context, route []Hop) error {
+	hop := route[0]
+	if r.gateIsShut() {
+		return nil
+	}
+	if err := r.settle(ctx, hop); err != nil {
+		return err
+	}
+	r.progress.Doing, r.progress.Waiting = "checking", nil
+	err := r.retry(ctx, func() (err error) {
+		hop.To, err = r.Driver.Resolve(ctx, route[0].To)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	hop.From = r.seen.Desired
+	r.progress.Hop = hop
+	if !isSupported(hop) || !hop.To.Matches(route[0].To) {
+		return offPath.On(r.Subject.Name, "%s is not a supported hop to the planned %s", hop, route[0].To)
+	}
+	entry, err := r.check(ctx, slices.Concat([]Hop{hop}, route[1:]))
+	// Settling and checking take time, in which a window can close.
+	if err != nil || r.gateIsShut() {
+		return err
+	}
+	if err := r.begin(ctx, entry); err != nil {
+		return err
+	}
+	if err := r.backUp(ctx, hop); err != nil {
+		return err
+	}
+	if err := r.write(ctx, hop); err != nil {
+		return err
+	}
+	return r.finish(ctx)
+}
+
+func (r *run) gateIsShut() bool {
+	if r.Settings.Gate != nil {
+		r.result.Stopped = r.Settings.Gate.Refuses(r.Clock.Now(), r.record.History)
+	}
+	return r.result.Stopped != ""
+}
+
+// isSupported repeats, at the last moment, the rules that no route may break.
+func isSupported(hop Hop) bool {
+	return hop.To.CompareStated(hop.From) > 0 && hop.To.MinorsAbove(hop.From) <= 1 && !hop.To.ChangesDistribution(hop.From)
+}
+
+// corrects reports that a hop only restores a version that nodes still run. To
+// wait for such a cluster to settle would be to wait for its downgrade to finish.
+func (r *run) corrects(hop Hop) bool {
+	highest := r.seen.Highest()
+	return r.Subject.Component == version.Kubernetes && r.seen.Blind == "" &&
+		highest.CompareStated(r.seen.Desired) > 0 && hop.To.CompareStated(highest) >= 0 && hop.To.Line() == highest.Line() &&
+		hop.To.MinorsAbove(r.seen.Running()) <= 1
+}
+
+// readyFor says what keeps a hop from being written now.
+func (r *run) readyFor(hop Hop) ([]string, error) {
+	if blocks := finding.Blocking(r.Settings.Accept.Apply(setbacks(r.Subject, r.seen, r.record))); len(blocks) > 0 {
+		return nil, causes(blocks)
+	}
+	if !r.seen.Desired.Matches(hop.From) {
+		return nil, offPath.On(r.Subject.Name, "is at %s, and the planned hop starts from %s", r.seen.Desired, hop.From)
+	}
+	if r.corrects(hop) {
+		return nil, nil
+	}
+	return r.verdict.Waiting, nil
+}
+
+func (r *run) settle(ctx context.Context, hop Hop) error {
+	return r.await(ctx, "waiting until it is settled", func() (outlook, error) {
+		waiting, err := r.readyFor(hop)
+		return outlook{waiting: waiting}, err
+	})
+}
+
+// check runs the preflight, and returns the hop's first journal entry.
+func (r *run) check(ctx context.Context, route []Hop) (journal.Entry, error) {
+	entry := journal.Entry{
+		Component: r.Subject.Component, From: route[0].From, To: route[0].To, Step: journal.StepBackup, StartedAt: r.now(),
+	}
+	findings := slices.Concat(setbacks(r.Subject, r.seen, r.record), r.seen.Findings)
+	if !r.corrects(route[0]) {
+		checked, err := r.preflight(ctx, route)
+		if err != nil {
+			return entry, err
+		}
+		findings = append(findings, checked...)
+	}
+	findings = finding.Sorted(r.Settings.Accept.Apply(findings))
+	r.warn(finding.Where(findings, func(f finding.Finding) bool { return f.Severity != finding.Block })...)
+	if blocks := finding.Blocking(findings); len(blocks) > 0 {
+		return entry, causes(blocks)
+	}
+	entry.Accepted = acceptedNames(nil, findings)
+	entry.Repairs, r.earlyRepairs = r.earlyRepairs, nil
+	entry.Baseline, entry.Cordoned = r.baseline(ctx), cordonedNodes(r.seen)
+	return entry, ctx.Err()
+}
+
+func (r *run) preflight(ctx context.Context, route []Hop) ([]finding.Finding, error) {
+	until := r.Clock.Now().Add(r.Settings.HopTimeout * time.Duration(len(route)-len(r.Later)))
+	findings := r.Inspector.Preflight(ctx, route, until)
+	curable := finding.Where(finding.Blocking(r.Settings.Accept.Apply(findings)), r.mayRepair)
+	for _, block := range curable {
+		if err := r.retry(ctx, func() error { return r.repair(ctx, block) }); err != nil {
+			return nil, append(causes{block}, r.explain(ctx, err)...)
+		}
+	}
+	if len(curable) > 0 {
+		findings = r.Inspector.Preflight(ctx, route, until)
+	}
+	// A check that was cut short says "unknown", which must not let the hop through.
+	return findings, ctx.Err()
+}
+
+// begin stores a hop's first entry. It takes over the backup of a run that stopped before the same write.
+func (r *run) begin(ctx context.Context, entry journal.Entry) error {
+	if earlier := r.record.Hop; earlier != nil && !earlier.Written() && earlier.From.Matches(entry.From) {
+		fresh := entry.StartedAt.Sub(earlier.StartedAt) < r.Settings.HopTimeout
+		if fresh || earlier.Step == journal.StepBackup {
+			// An old backup that is half done is still finished, so that the driver leaves nothing behind.
+			entry.Step, entry.Notes, entry.RestorePoint, entry.StartedAt = earlier.Step, earlier.Notes, earlier.RestorePoint, earlier.StartedAt
+		}
+	}
+	record := r.record
+	record.Hop, record.RestoreSeen = &entry, r.seen.Restore
+	return r.retry(ctx, func() error {
+		if err := r.confirmLock(ctx); err != nil {
+			return err
+		}
+		return r.store(ctx, record)
+	})
+}
+
+// write observes before every try, so a write whose reply was lost is seen and not repeated.
+func (r *run) write(ctx context.Context, hop Hop) error {
+	return r.await(ctx, "writing the version", func() (outlook, error) {
+		if r.seen.Desired.Matches(hop.To) {
+			return outlook{}, nil
+		}
+		if waiting, err := r.readyFor(hop); err != nil || len(waiting) > 0 {
+			return outlook{waiting: waiting}, err
+		}
+		if err := r.confirmLock(ctx); err != nil {
+			return outlook{}, err
+		}
+		if r.record.Hop.Step != journal.StepWrite {
+			if err := r.amend(ctx, func(entry *journal.Entry) { entry.Step = journal.StepWrite }); err != nil {
+				return outlook{}, err
+			}
+		}
+		return outlook{}, r.Driver.Start(ctx, &Work{run: r}, r.seen)
+	})
+}
+
+func (r *run) now() time.Time { return r.Clock.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,96 @@
+package upgrade
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+// Progress is where a run is.
+type Progress struct {
+	Subject Subject
+	Hop     Hop
+	// HopNumber counts from 1. It is 0 for a hop that an earlier run started.
+	HopNumber, HopsTotal  int
+	Doing                 string
+	NodesDone, NodesTotal int
+	Waiting               []string
+}
+
+func (p Progress) String() string {
+	line := p.heading() + ": " + p.Doing
+	if p.NodesTotal > 0 {
+		line += fmt.Sprintf(", %d of %d nodes done", p.NodesDone, p.NodesTotal)
+	}
+	if len(p.Waiting) > 0 {
+		line += " (" + joinWaiting(p.Waiting) + ")"
+	}
+	return line
+}
+
+func (p Progress) heading() string {
+	switch {
+	case p.HopNumber > 0:
+		return fmt.Sprintf("%s, hop %d of %d, %s", p.Subject.Name, p.HopNumber, p.HopsTotal, p.Hop)
+	case !p.Hop.To.IsZero():
+		return fmt.Sprintf("%s, hop in flight, %s", p.Subject.Name, p.Hop)
+	default:
+		return p.Subject.Name
+	}
+}
+
+func joinWaiting(waiting []string) string {
+	const shown = 6
+	if len(waiting) > shown {
+		return fmt.Sprintf("%s; and %d more", strings.Join(waiting[:shown], "; "), len(waiting)-shown)
+	}
+	return strings.Join(waiting, "; ")
+}
+
+// bestEffort bounds a write that nothing depends on, so that it cannot hold up a run that must end.
+const bestEffort = 2 * time.Second
+
+func (r *run) report(ctx context.Context, waiting []string) {
+	before := r.progress.String()
+	r.progress.Waiting = waiting
+	r.progress.NodesDone, r.progress.NodesTotal = 0, 0
+	if r.seen.Desired.Matches(r.progress.Hop.To) {
+		r.progress.NodesDone, r.progress.NodesTotal = r.verdict.NodesDone, r.verdict.NodesTotal
+	}
+	line := r.progress.String()
+	if line == before {
+		return
+	}
+	if r.Report != nil {
+		r.Report(r.progress)
+	}
+	// Once for each node, so that a large rollout does not flood Rancher's own cluster.
+	if r.record.Hop.Written() && r.progress.NodesDone != r.nodesJournaled {
+		ctx, cancel := context.WithTimeout(ctx, bestEffort)
+		defer cancel()
+		if r.amend(ctx, func(entry *journal.Entry) { entry.Progress, entry.Failure = line, nil }) == nil {
+			r.nodesJournaled = r.progress.NodesDone
+		}
+	}
+}
+
+// announce tells people who watch Terraform's log, or the cluster's events, of a step.
+func (r *run) announce(ctx context.Context, reason, doing string) {
+	r.progress.Doing, r.progress.Waiting = doing, nil
+	if r.Report != nil {
+		r.Report(r.progress)
+	}
+	r.emit(ctx, reason, r.progress.String(), false)
+}
+
+func (r *run) emit(ctx context.Context, reason, message string, warning bool) {
+	if announcer, ok := r.Journal.(journal.Announcer); ok && !r.journalOff {
+		ctx, cancel := context.WithTimeout(ctx, bestEffort)
+		defer cancel()
+		// An event that is lost changes nothing.
+		_ = announcer.Announce(ctx, reason, message, warning)
+	}
+}

@@ -1,0 +1,61 @@
+package upgrade
+
+import "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+
+func define(id string, severity finding.Severity, meaning, remedy string) finding.Rule {
+	return finding.Define(finding.Rule{ID: id, Stage: finding.StageRun, Severity: severity, Meaning: meaning, Remedy: remedy})
+}
+
+var (
+	offPath = define("off-planned-path", finding.Block,
+		"The live version is not where the planned hop starts, or the hop is not a supported one from there. Apply never adds or swaps a hop.",
+		"Plan again.")
+	writtenBack = define("version-written-back", finding.Block,
+		"Something else set the cluster's version below what its nodes run, or below what the last hop wrote.",
+		"Find the writer: usually a rancher2 resource without ignore_changes on its version, or a plan saved before the hop. Then accept this finding to climb again. If nodes still run a version two or more minors higher, set that version again by hand at once.")
+	restored = define("restored", finding.Block,
+		"The cluster or server was restored from a backup after the last hop began.",
+		"Lower the target to stay here, or mend what called for the restore and accept this finding to go on.")
+	unsettled = define("not-settled", finding.Warn,
+		"No hop is in flight, but a node is not Ready or the platform is busy with another change.",
+		"The next hop waits for this to clear.")
+	unreachable = define("unreachable", finding.Unknown,
+		"The cluster or server could not be read. What is shown is the last that was known.",
+		"Check Rancher, the cluster's agent and the token.")
+	backupRequired = define("backup-required", finding.Block,
+		"`backup` is `required`, and the platform cannot give a restore point.",
+		"Make a restore point possible, or take one yourself and set backup to \"none\".")
+	noRestorePoint = define("no-restore-point", finding.Warn,
+		"`backup` is `auto`, and the hop ran without a restore point because the platform cannot give one.",
+		"Set backup to \"required\" to refuse such hops.")
+	stalled = define("stalled", finding.Block,
+		"Nothing moved for `stall_after`.",
+		"Mend the cause and apply again, or raise stall_after if this step is only slow.")
+	timedOut = define("timed-out", finding.Block,
+		"The hop outlasted `hop_timeout`, or the apply outlasted `timeouts`.",
+		"Apply again to go on waiting, or raise the limit.")
+	interrupted = define("interrupted", finding.Block,
+		"The apply was cancelled. That stops the watching, and never the hop.",
+		"Apply again.")
+	requestFailed = define("request-failed", finding.Block,
+		"A request that the hop depends on was refused, or kept failing.",
+		"Mend what the server's answer names, and apply again.")
+	lockHeld = define("lock-held", finding.Block,
+		"Another run held the lock for as long as this one could wait.",
+		"Apply again when that run has ended. A dead run's lock lapses after its lock_ttl.")
+	lockLost = define("lock-lost", finding.Block,
+		"This run could not renew its lock in time, and another has taken it.",
+		"Let that run finish, then plan again.")
+	lockUnavailable = define("lock-unavailable", finding.Warn,
+		"The token may not keep a Lease, so runs do not wait for each other. The version is still written only with a precondition, where the API has one.",
+		"Allow get, create and update on leases in the local cluster's namespace that is named after the cluster's id.")
+	journalUnavailable = define("journal-unavailable", finding.Warn,
+		"The token may not keep a journal. After a failure or a kill, the next run may take a second backup and does not know the first baseline.",
+		"Allow get, create and patch on configmaps in the local cluster's namespace that is named after the cluster's id.")
+	journalDamaged = define("journal-damaged", finding.Warn,
+		"The journal cannot be read. Its history is lost, and the next hop starts a new one.",
+		"")
+	journalNewer = define("journal-newer", finding.Warn,
+		"A later release of the provider wrote the journal. It is neither read nor overwritten.",
+		"Upgrade the provider.")
+)

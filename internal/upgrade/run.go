@@ -1,0 +1,144 @@
+package upgrade
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+// run is the state of one call of Run.
+type run struct {
+	Job
+	result   Result
+	progress Progress
+
+	// seen and verdict are from the last observation that succeeded.
+	seen    Observation
+	verdict Verdict
+	// excused only shrinks: a node that goes down during the run is part of a hop, and is waited for.
+	excused map[string]bool
+	// missedLooks counts the looks that failed. One breaks a hold.
+	missedLooks int
+	// earlyRepairs were made before their hop had a journal entry.
+	earlyRepairs []string
+
+	record         journal.Record
+	journalOff     bool
+	nodesJournaled int
+	keeper         keeper
+	locked         bool
+}
+
+// Run waits for any hop in flight, then makes those of the planned hops that are
+// still to make. Its error is a *Failure. With nothing to do it writes nothing.
+func Run(ctx context.Context, job Job, hops []Hop) (Result, error) {
+	job.Settings = job.Settings.WithDefaults()
+	r := &run{Job: job, progress: Progress{Subject: job.Subject, HopsTotal: len(hops), Doing: "observing"}}
+	var err error
+	if failure := r.all(ctx, hops); failure != nil {
+		err = failure
+	}
+	r.result.Findings = finding.Sorted(r.result.Findings)
+	r.result.Standing = r.standing()
+	return r.result, err
+}
+
+func (r *run) all(ctx context.Context, hops []Hop) *Failure {
+	if err := r.orient(ctx); err != nil {
+		return r.fail(ctx, err)
+	}
+	if len(hops) == 0 && !r.standing().InFlight {
+		return nil
+	}
+	release, err := r.acquire(ctx)
+	if err != nil {
+		return r.fail(ctx, err)
+	}
+	defer release()
+	r.locked = true
+	// Whoever held the lock may have done our work.
+	if err := r.orient(ctx); err != nil {
+		return r.fail(ctx, err)
+	}
+	if failure := r.timed(ctx, func(ctx context.Context) error { return r.resume(ctx, hops) }); failure != nil {
+		return failure
+	}
+	for i, hop := range hops {
+		if r.seen.Desired.CompareStated(hop.To) < 0 {
+			r.progress.Hop, r.progress.HopNumber = hop, i+1
+			failure := r.timed(ctx, func(ctx context.Context) error { return r.hop(ctx, slices.Concat(hops[i:], r.Later)) })
+			if failure != nil || r.result.Stopped != "" {
+				return failure
+			}
+		}
+		r.result.HopsDone++
+	}
+	return nil
+}
+
+func (r *run) timed(ctx context.Context, hop func(context.Context) error) *Failure {
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Settings.HopTimeout, errHopTimeout)
+	defer cancel()
+	if err := hop(ctx); err != nil {
+		return r.fail(ctx, err)
+	}
+	return nil
+}
+
+// orient reads the journal and the live system.
+func (r *run) orient(ctx context.Context) error {
+	return r.retry(ctx, func() error {
+		if err := r.load(ctx); err != nil {
+			return err
+		}
+		return r.observe(ctx)
+	})
+}
+
+// retry repeats a step that needs no new observation, until it succeeds or StallAfter has passed.
+func (r *run) retry(ctx context.Context, step func() error) error {
+	began := r.Clock.Now()
+	var last error
+	err := clock.Poll(ctx, r.Clock, r.Settings.PollInterval, func() (bool, error) {
+		err := step()
+		if _, final := asFindings(err); err == nil || final || isLasting(err) || r.Clock.Now().Sub(began) > r.Settings.StallAfter {
+			return true, err
+		}
+		if ctx.Err() == nil {
+			last = err
+		}
+		return false, nil
+	})
+	if err != nil && ctx.Err() != nil && last != nil {
+		return append(r.cutShort(ctx), requestFailed.On(r.Subject.Name, "%v", last))
+	}
+	return err
+}
+
+func (r *run) observe(ctx context.Context) error {
+	seen, err := r.Driver.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	excused := excusedNodes(seen, r.Settings.Accept)
+	if r.excused != nil {
+		maps.DeleteFunc(excused, func(name string, _ bool) bool { return !r.excused[name] })
+	}
+	if seen.Blind == "" {
+		r.excused = excused
+	}
+	r.seen, r.verdict = seen, Judge(seen, excused)
+	return nil
+}
+
+func (r *run) standing() Standing {
+	return Assess(r.Subject, r.seen, r.record, r.Settings, r.Clock.Now())
+}
+
+func (r *run) warn(findings ...finding.Finding) {
+	r.result.Findings = append(r.result.Findings, findings...)
+}

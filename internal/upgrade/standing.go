@@ -1,0 +1,103 @@
+package upgrade
+
+import (
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Status is the one word for where a subject stands.
+type Status string
+
+// The statuses. Partial is a run's own word: it stopped on purpose.
+const (
+	Complete    Status = "complete"
+	NotStarted  Status = "pending"
+	Partial     Status = "partial"
+	Upgrading   Status = "upgrading"
+	Stalled     Status = "stalled"
+	Ahead       Status = "ahead"
+	Unreachable Status = "unreachable"
+)
+
+// Standing is what the live system and the journal say together. Refresh reports it, and plans start from it.
+type Standing struct {
+	Verdict
+	Desired, Running version.Version
+	// InFlight reports a hop that is running, or has ended without being verified.
+	InFlight bool
+	Stalled  bool
+	Blind    string
+	Findings []finding.Finding
+	History  []journal.Entry
+}
+
+// Assess works out the standing. It is pure.
+func Assess(subject Subject, seen Observation, record journal.Record, settings Settings, now time.Time) Standing {
+	verdict := Judge(seen, excusedNodes(seen, settings.Accept))
+	standing := Standing{
+		Verdict: verdict, Desired: seen.Desired, Running: seen.Running(), Blind: seen.Blind, History: record.History,
+		InFlight: verdict.Landing,
+	}
+	findings := setbacks(subject, seen, record)
+	if hop := record.Hop; hop != nil && hop.To.Matches(seen.Desired) {
+		standing.InFlight, standing.Stalled = true, len(hop.Failure) > 0
+		if !verdict.Settled() || hop.Step == journal.StepVerify {
+			findings = append(findings, hop.Failure...)
+		} else {
+			// The nodes have finished since that run gave up, so only verifying is left.
+			standing.Stalled = false
+		}
+	}
+	if verdict.Landing && !seen.LastChange.IsZero() && now.Sub(seen.LastChange) > settings.WithDefaults().StallAfter {
+		standing.Stalled = true
+	}
+	if seen.Blind != "" {
+		findings = append(findings, unreachable.On(subject.Name, "cannot be seen: %s", seen.Blind))
+	} else if !standing.InFlight && !verdict.Settled() {
+		findings = append(findings, unsettled.On(subject.Name, "%s", joinWaiting(verdict.Waiting)))
+	}
+	standing.Findings = finding.Sorted(settings.Accept.Apply(append(findings, seen.Findings...)))
+	return standing
+}
+
+// Status gives the word for a target, which may be unknown.
+func (s Standing) Status(target version.Version) Status {
+	order := s.Desired.CompareStated(target)
+	switch {
+	case s.Blind != "":
+		return Unreachable
+	case s.Stalled:
+		return Stalled
+	case s.InFlight:
+		return Upgrading
+	case target.IsZero() || order == 0:
+		return Complete
+	case order > 0:
+		return Ahead
+	default:
+		return NotStarted
+	}
+}
+
+// setbacks finds that something other than us has taken the subject backwards.
+func setbacks(subject Subject, seen Observation, record journal.Record) []finding.Finding {
+	if seen.Restore != "" && seen.Restore != record.RestoreSeen {
+		return []finding.Finding{restored.On(subject.Name, "was restored from a backup (%s), and no hop has been made since", seen.Restore)}
+	}
+	if seen.Desired.IsZero() {
+		return nil
+	}
+	if highest := seen.Highest(); highest.CompareStated(seen.Desired) > 0 {
+		return []finding.Finding{writtenBack.On(subject.Name, "the version was written back to %s while nodes run %s, and Rancher carries out such a downgrade", seen.Desired, highest)}
+	}
+	if last := record.LastWritten(); last.CompareStated(seen.Desired) > 0 {
+		if subject.Component == version.Rancher {
+			return []finding.Finding{restored.On(subject.Name, "is back at %s after a hop to %s", seen.Desired, last)}
+		}
+		return []finding.Finding{writtenBack.On(subject.Name, "the version was written back to %s after a hop to %s", seen.Desired, last)}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package upgrade
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// Verdict is what an observation comes to.
+type Verdict struct {
+	// Waiting is what keeps the subject from being settled at the desired version.
+	Waiting []string
+	// Landing reports that the desired version has not reached everything yet.
+	Landing               bool
+	NodesDone, NodesTotal int
+}
+
+// Settled reports that everything was seen at the desired version and Ready, with nothing pending.
+func (v Verdict) Settled() bool { return len(v.Waiting) == 0 }
+
+// Judge gives the verdict on an observation, leaving out the excused nodes.
+func Judge(seen Observation, excused map[string]bool) Verdict {
+	var verdict Verdict
+	var behind, notReady []string
+	for _, node := range seen.Nodes {
+		if node.LeftOut || excused[node.Name] {
+			continue
+		}
+		verdict.NodesTotal++
+		switch {
+		case !node.Updated:
+			behind = append(behind, node.Name)
+			// A machine that is still joining has no version, and is no sign of a hop.
+			verdict.Landing = verdict.Landing || !node.Version.IsZero()
+		case !node.Ready:
+			notReady = append(notReady, node.Name)
+		default:
+			verdict.NodesDone++
+		}
+	}
+	wait := func(format string, args ...any) {
+		verdict.Waiting = append(verdict.Waiting, text.Clean(fmt.Sprintf(format, args...)))
+	}
+	if seen.Blind != "" {
+		wait("cannot be seen: %s", seen.Blind)
+	} else if verdict.NodesTotal == 0 {
+		wait("no node was seen")
+	}
+	if len(behind) > 0 {
+		wait("not yet at %s: %s", seen.Desired, text.List(behind))
+	}
+	if len(notReady) > 0 {
+		wait("not Ready: %s", text.List(notReady))
+	}
+	for _, pending := range seen.Pending {
+		if len(pending.Nodes) > 0 && !slices.ContainsFunc(pending.Nodes, func(name string) bool { return !excused[name] }) {
+			continue
+		}
+		verdict.Landing = verdict.Landing || pending.Landing
+		wait("%s", pending.Words)
+	}
+	return verdict
+}
+
+// The two findings that excuse a node from less than everything.
+const (
+	nodeNotReady = "node-not-ready"
+	nodeCordoned = "node-cordoned"
+)
+
+// excusedNodes returns the nodes that the user has left out of "settled" and "done".
+// Accepting node-not-ready excuses a node only while it is down: one that is up will be upgraded, and is waited for.
+func excusedNodes(seen Observation, accept finding.Acceptances) map[string]bool {
+	named := map[string]bool{}
+	for name := range accept {
+		if id, subject := finding.SplitName(name); id != nodeNotReady && id != nodeCordoned {
+			named[subject] = true
+		}
+	}
+	excused := map[string]bool{}
+	for _, node := range seen.Nodes {
+		if named[strings.ToLower(node.Name)] || !node.Ready && accept.Covers(finding.Finding{ID: nodeNotReady, Subject: node.Name}) {
+			excused[node.Name] = true
+		}
+	}
+	return excused
+}
+
+func cordonedNodes(seen Observation) []string {
+	var names []string
+	for _, node := range seen.Nodes {
+		if node.Cordoned {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
