@@ -1,0 +1,122 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// platform is what differs between the kinds. backUp and start keep upgrade.Driver's contracts.
+type platform interface {
+	// read adds the kind's own objects to a direct read.
+	read(ctx context.Context, client *rancher.Client, objects *Objects) error
+	// observe is pure, and must also make do with what ReadAll gives.
+	observe(objects *Objects) upgrade.Observation
+	// offered is nil where the platform has no list.
+	offered(ctx context.Context, client *rancher.Client, objects *Objects) ([]version.Version, error)
+	backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (waitingFor string, err error)
+	start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error
+	recovery(cluster Cluster, hop journal.Entry) string
+}
+
+// stagedPlatform is a platform whose hop takes more than one write.
+type stagedPlatform interface {
+	proceed(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error
+}
+
+func platformOf(kind version.Kind) platform {
+	if kind.IsProvisioned() {
+		return provisioned{}
+	}
+	return generic{}
+}
+
+// Offered lists, oldest first, the versions that Rancher offers the cluster. It is nil where the kind has no list.
+func (o *Objects) Offered(ctx context.Context, client *rancher.Client) ([]version.Version, error) {
+	return platformOf(o.Kind).offered(ctx, client, o)
+}
+
+// Driver is the upgrade.Driver of a cluster of any kind. It is for one goroutine.
+type Driver struct {
+	client  *rancher.Client
+	objects *Objects
+}
+
+// NewDriver returns the driver of a cluster.
+func NewDriver(client *rancher.Client, cluster Cluster) *Driver {
+	return &Driver{client: client, objects: &Objects{Cluster: cluster}}
+}
+
+// Objects returns what the last observation read.
+func (d *Driver) Objects() *Objects { return d.objects }
+
+// Observe implements upgrade.Driver.
+func (d *Driver) Observe(ctx context.Context) (upgrade.Observation, error) {
+	objects, err := reread(ctx, d.client, d.objects)
+	if err != nil {
+		return upgrade.Observation{}, err
+	}
+	d.objects = objects
+	return objects.Observation(), nil
+}
+
+var (
+	aboveWindow = finding.Define(finding.Rule{
+		ID: "kubernetes-above-rancher-window", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+		Meaning: "When the hop is due, the running Rancher offers nothing as new as its minor.",
+		Remedy:  "Upgrade Rancher first.",
+	})
+	minorNotOffered = finding.Define(finding.Rule{
+		ID: "version-not-offered", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+		Meaning: "When a hop that was planned by minor is due, the running Rancher offers no patch of it.",
+		Remedy:  "Plan again.",
+	})
+)
+
+// Resolve implements upgrade.Driver. An exact version need not be on offer: the plan has judged that.
+func (d *Driver) Resolve(ctx context.Context, to version.Version) (version.Version, error) {
+	offered, err := d.objects.Offered(ctx, d.client)
+	if err != nil || offered == nil {
+		return to, err
+	}
+	if len(offered) > 0 && to.MinorsAbove(offered[len(offered)-1]) > 0 {
+		return to, aboveWindow.On(d.objects.Name, "Rancher offers nothing above %s, and the hop goes to %s", offered[len(offered)-1], to)
+	}
+	for _, candidate := range slices.Backward(offered) {
+		if candidate.Matches(to) {
+			return candidate, nil
+		}
+	}
+	if to.IsMinor() {
+		return to, minorNotOffered.On(d.objects.Name, "Rancher offers no patch of %s", to)
+	}
+	return to, nil
+}
+
+// Backup implements upgrade.Driver.
+func (d *Driver) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) (string, error) {
+	return platformOf(d.objects.Kind).backUp(ctx, d.client, d.objects, work)
+}
+
+// Start implements upgrade.Driver.
+func (d *Driver) Start(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) error {
+	return platformOf(d.objects.Kind).start(ctx, d.client, d.objects, work)
+}
+
+// Continue implements upgrade.Continuer.
+func (d *Driver) Continue(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) error {
+	if staged, ok := platformOf(d.objects.Kind).(stagedPlatform); ok {
+		return staged.proceed(ctx, d.client, d.objects, work)
+	}
+	return nil
+}
+
+// Recovery implements upgrade.Driver.
+func (d *Driver) Recovery(hop journal.Entry) string {
+	return platformOf(d.objects.Kind).recovery(d.objects.Cluster, hop)
+}

@@ -1,0 +1,130 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Objects are what was read of one cluster: directly, by Read, or from lists, by ReadAll.
+type Objects struct {
+	Cluster
+	Management rancher.Cluster
+
+	// Nodes and APIServer are from the cluster itself. Blind says why they could not be read.
+	Nodes     []rancher.Node
+	APIServer string
+	Blind     string
+	// CachedNodes stand in for Nodes in lists, and while the cluster is blind.
+	CachedNodes []rancher.CachedNode
+
+	// The rest is for provisioned clusters. Only Read gets Machines, and MachinesErr is why it could not.
+	Provisioning *rancher.ProvisioningCluster
+	ControlPlane *rancher.ControlPlane
+	Machines     []rancher.Machine
+	MachinesPath string
+	MachinesErr  error
+}
+
+// Observation judges the objects by the rules of their kind. It is pure.
+func (o *Objects) Observation() upgrade.Observation { return platformOf(o.Kind).observe(o) }
+
+// Read reads one cluster directly.
+func Read(ctx context.Context, client *rancher.Client, id string) (*Objects, error) {
+	return reread(ctx, client, &Objects{Cluster: Cluster{ID: id}})
+}
+
+// reread saves, from an earlier read, the requests whose answers do not change.
+func reread(ctx context.Context, client *rancher.Client, earlier *Objects) (*Objects, error) {
+	management, err := client.Cluster(ctx, earlier.ID)
+	if err != nil {
+		return nil, err
+	}
+	objects := newObjects(management)
+	if earlier.MachinesErr == nil {
+		objects.MachinesPath = earlier.MachinesPath
+	}
+	if err := platformOf(objects.Kind).read(ctx, client, objects); err != nil {
+		return nil, err
+	}
+	// A call to a cluster that is known to be disconnected would only hang.
+	if objects.Blind == "" {
+		if err := objects.readNodes(ctx, client.Kube(objects.ID)); rancher.IsUnauthorized(err) || ctx.Err() != nil {
+			return nil, cmp.Or(err, ctx.Err())
+		} else if err != nil {
+			objects.Blind = err.Error()
+		}
+	}
+	if objects.Blind != "" {
+		objects.CachedNodes, err = client.CachedNodes(ctx, objects.ID)
+	}
+	return objects, err
+}
+
+func newObjects(management rancher.Cluster) *Objects {
+	objects := &Objects{Cluster: identify(management), Management: management}
+	if connected := management.Conditions.Get("Connected"); connected.IsUnmet() && !objects.Local {
+		objects.Blind = "the cluster's agent is not connected to Rancher"
+	}
+	return objects
+}
+
+func (o *Objects) readNodes(ctx context.Context, kube rancher.Kube) error {
+	nodes, err := kube.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	if o.APIServer, err = kube.Version(ctx); err != nil {
+		return err
+	}
+	o.Nodes = nodes
+	return nil
+}
+
+// observeNodes gives what every kind's observation has in common: the nodes and the API server, held against the desired version.
+func (o *Objects) observeNodes(desired version.Version) upgrade.Observation {
+	seen := upgrade.Observation{Desired: desired, Blind: o.Blind, Reported: reported(cmp.Or(o.APIServer, o.Management.Version.GitVersion))}
+	for _, node := range o.Nodes {
+		seen.Nodes = append(seen.Nodes, upgrade.Node{
+			Name: node.Metadata.Name, Version: reported(node.Status.NodeInfo.KubeletVersion),
+			Ready: node.Status.Conditions.Get("Ready").IsTrue(), Cordoned: node.Spec.Unschedulable,
+			ControlPlane: hasControlPlaneRole(node.Metadata.Labels),
+		})
+	}
+	for _, node := range o.CachedNodes {
+		seen.Nodes = append(seen.Nodes, upgrade.Node{
+			Name: cmp.Or(node.NodeName, node.RequestedHostname), Version: reported(node.Info.Kubernetes.KubeletVersion),
+			Ready: node.Conditions.Get("Ready").IsTrue(), Cordoned: node.Unschedulable, ControlPlane: node.ControlPlane || node.Etcd,
+		})
+	}
+	slices.SortFunc(seen.Nodes, func(a, b upgrade.Node) int { return strings.Compare(a.Name, b.Name) })
+	if desired.IsZero() {
+		seen.Desired = seen.Running()
+	}
+	for i, node := range seen.Nodes {
+		seen.Nodes[i].Updated = node.Version.Matches(seen.Desired)
+	}
+	if !seen.Reported.IsZero() && !seen.Reported.Matches(seen.Desired) {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: fmt.Sprintf("the API server runs %s", seen.Reported), Landing: true})
+	}
+	return seen
+}
+
+func hasControlPlaneRole(labels map[string]string) bool {
+	return slices.ContainsFunc([]string{"control-plane", "controlplane", "master", "etcd"}, func(role string) bool {
+		_, ok := labels["node-role.kubernetes.io/"+role]
+		return ok
+	})
+}
+
+// reported reads a version from the server. One that cannot be read is unknown, and so matches nothing.
+func reported(words string) version.Version {
+	parsed, _ := version.ParseReported(words)
+	return parsed
+}

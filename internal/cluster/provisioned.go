@@ -1,0 +1,175 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// provisioned is an RKE2 or K3s cluster that Rancher's planner runs, on custom or node-driver machines.
+type provisioned struct{}
+
+var (
+	notVisible = finding.Define(finding.Rule{
+		ID: "not-visible", Stage: finding.StageRun, Severity: finding.Unknown,
+		Meaning: "The token may not read some of the cluster's objects in Rancher's own cluster. A cluster owner's cannot read Machines: that is enough to upgrade, and a stall is explained in less detail.",
+		Remedy:  "Use a token that can read them.",
+	})
+	unreadableVersion = finding.Define(finding.Rule{
+		ID: "version-invalid", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true, Permanent: true,
+		Meaning: "The version in the cluster's own spec cannot be read. Rancher stores it, and only logs the error.",
+		Remedy:  "Set it back to the version that the nodes run.",
+	})
+)
+
+func (provisioned) read(ctx context.Context, client *rancher.Client, objects *Objects) error {
+	if err := objects.readSpecs(ctx, client); rancher.IsForbidden(err) {
+		return fmt.Errorf("following a provisioned cluster needs the cluster-owner role on it: %w", err)
+	} else if err != nil {
+		return err
+	}
+	if objects.MachinesPath == "" {
+		objects.MachinesPath, objects.MachinesErr = client.MachinesPath(ctx, objects.Namespace)
+	}
+	if objects.MachinesErr == nil {
+		objects.Machines, objects.MachinesErr = client.Machines(ctx, objects.MachinesPath, objects.Name)
+	}
+	return nil
+}
+
+// readSpecs reads the provisioning cluster first, so that its resourceVersion is older than all else that a write relies on.
+func (o *Objects) readSpecs(ctx context.Context, client *rancher.Client) error {
+	spec, err := client.ProvisioningCluster(ctx, o.Namespace, o.Name)
+	if err != nil {
+		return err
+	}
+	o.setProvisioning(spec)
+	if o.ControlPlane, err = client.ControlPlane(ctx, o.Namespace, o.Name); rancher.IsGone(err) {
+		// A cluster that was made a moment ago has none yet.
+		return nil
+	}
+	return err
+}
+
+func (o *Objects) setProvisioning(spec *rancher.ProvisioningCluster) {
+	o.Provisioning = spec
+	if strings.Contains(spec.Spec.KubernetesVersion, "k3s") {
+		o.Kind = version.KindK3s
+	}
+}
+
+func (provisioned) observe(objects *Objects) upgrade.Observation {
+	spec := objects.Provisioning
+	if spec == nil {
+		seen := objects.observeNodes(version.Version{})
+		seen.Blind = cmp.Or(seen.Blind, "its provisioning object cannot be read")
+		return seen
+	}
+	desired, err := version.ParseReported(spec.Spec.KubernetesVersion)
+	seen := objects.observeNodes(desired)
+	seen.Precondition = spec.Metadata.ResourceVersion
+	if err != nil {
+		seen.Findings = append(seen.Findings, unreadableVersion.On(objects.Name, "spec.kubernetesVersion: %v", err))
+	}
+	if config := spec.Spec.RKEConfig; config != nil && config.EtcdSnapshotRestore != nil && config.EtcdSnapshotRestore.Name != "" {
+		seen.Restore = fmt.Sprintf("%s, generation %d", config.EtcdSnapshotRestore.Name, config.EtcdSnapshotRestore.Generation)
+	}
+	if plane := objects.ControlPlane; plane == nil {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "its RKEControlPlane does not exist, or cannot be read"})
+	} else {
+		// While it is True, its time is that of the change before, and says nothing of one just written.
+		if ready := plane.Status.Conditions.Get("Ready"); !ready.IsTrue() {
+			seen.LastChange = ready.Since()
+		}
+		seen.Pending = append(seen.Pending, plannerPending(plane, spec, seen.Unfinished())...)
+	}
+	seen.Pending = append(seen.Pending, machinesPending(objects.Machines)...)
+	if rancher.IsForbidden(objects.MachinesErr) {
+		seen.Findings = append(seen.Findings, notVisible.On("machines", "the token may not list the Machines of %s, so a stale or failing one cannot be named", objects.Name))
+	} else if objects.MachinesErr != nil {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: objects.MachinesErr.Error()})
+	}
+	return seen
+}
+
+// plannerPending reads the RKEControlPlane. For a second or two after a write it
+// is still Ready, so its spec and its appliedSpec are held against the version too.
+func plannerPending(plane *rancher.ControlPlane, spec *rancher.ProvisioningCluster, unfinished []string) []upgrade.Pending {
+	written := spec.Spec.KubernetesVersion
+	if plane.Spec.KubernetesVersion != written {
+		return []upgrade.Pending{{Words: "Rancher has not taken up " + written + " yet", Landing: true}}
+	}
+	if plane.Status.ObservedGeneration < plane.Metadata.Generation {
+		return []upgrade.Pending{{Words: "Rancher has not taken up the last change yet"}}
+	}
+	applied := plane.Status.AppliedSpec
+	// A cluster that has never been through a whole pass has an empty one, and is bootstrapping.
+	landing := applied != nil && applied.KubernetesVersion != "" && applied.KubernetesVersion != written
+	ready, reconciled := plane.Status.Conditions.Get("Ready"), plane.Status.Conditions.Get("Reconciled")
+	var words string
+	switch {
+	case !ready.IsTrue():
+		words = "Rancher says: " + ready.Words()
+	case reconciled.IsUnmet():
+		words = "Rancher says: " + reconciled.Words()
+	case landing:
+		words = "Rancher has not finished applying " + written
+	default:
+		return nil
+	}
+	// The planner never completes a pass while a node is dead, so an excused node must excuse it too.
+	return []upgrade.Pending{{Words: words, Nodes: unfinished, Landing: landing}}
+}
+
+// machinesPending gives each Machine's own detail, which the cluster's message drops when it names several.
+func machinesPending(machines []rancher.Machine) []upgrade.Pending {
+	byWords := map[string][]string{}
+	for _, machine := range machines {
+		if reconciled := machine.Conditions().Get("Reconciled"); reconciled.IsUnmet() {
+			byWords[reconciled.Words()] = append(byWords[reconciled.Words()], cmp.Or(machine.Status.NodeRef.Name, machine.Metadata.Name))
+		}
+	}
+	var pending []upgrade.Pending
+	for _, words := range slices.Sorted(maps.Keys(byWords)) {
+		nodes := slices.Sorted(slices.Values(byWords[words]))
+		pending = append(pending, upgrade.Pending{Words: text.List(nodes) + ": " + words, Nodes: nodes})
+	}
+	return pending
+}
+
+func (provisioned) offered(ctx context.Context, client *rancher.Client, objects *Objects) ([]version.Version, error) {
+	return client.Offered(ctx, objects.Kind.Distribution())
+}
+
+func (provisioned) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {
+	return patchSpec(ctx, client, objects, struct {
+		KubernetesVersion string `json:"kubernetesVersion"`
+	}{work.Hop().To.String()})
+}
+
+// patchSpec merges into the provisioning cluster's spec, if that is still as it was observed.
+func patchSpec[Spec any](ctx context.Context, client *rancher.Client, objects *Objects, spec Spec) error {
+	patch := struct {
+		Metadata rancher.Meta `json:"metadata"`
+		Spec     Spec         `json:"spec"`
+	}{rancher.Meta{ResourceVersion: objects.Provisioning.Metadata.ResourceVersion}, spec}
+	return client.Local().Patch(ctx, rancher.ProvisioningPath(objects.Namespace, objects.Name), patch, nil)
+}
+
+func (provisioned) recovery(cluster Cluster, hop journal.Entry) string {
+	if hop.RestorePoint == "" {
+		return ""
+	}
+	return fmt.Sprintf("To go back to %s, restore that snapshot of %s together with its Kubernetes version, in Rancher's Cluster Management or with the rancherupgrade_restore action. "+
+		"A restore stops the cluster and loses every change since the snapshot.", hop.From, cluster.FullName())
+}

@@ -1,0 +1,224 @@
+package cluster
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// The journal's notes on a snapshot.
+const (
+	// noteGeneration is the generation that asks for it.
+	noteGeneration = "snapshot-generation"
+	// noteKnown has a short digest of the name of each snapshot that was there before.
+	noteKnown = "snapshots-before"
+	// noteAskedAt is the server's time just before the request.
+	noteAskedAt = "snapshot-asked-at"
+	// noteReusing is set while the user's own generation, served long ago, has yet to be cleared.
+	noteReusing = "snapshot-reusing"
+	// noteFailure holds a failure until the request has been cleared away.
+	noteFailure = "snapshot-failure"
+)
+
+// ourGenerations is where our generations start. No person counts so high, so a
+// request that a killed run left behind is known for ours even with no journal.
+const ourGenerations = 1_000_000_000
+
+var snapshotFailed = finding.Define(finding.Rule{
+	ID: "snapshot-failed", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+	Meaning: "The etcd snapshot before a hop failed, so the version was not written.",
+	Remedy:  "Check the etcd nodes' disks and the S3 settings, and apply again. To go on with no restore point, set backup to \"none\".",
+})
+
+// snapshot is one request for an etcd snapshot. Each step is worked out from the live objects.
+//
+// The spec's etcdSnapshotCreate ends as it began, so the rancher2 provider sees
+// no drift. Where it was unset, we set a generation and then remove it. Where the
+// user had set one, we remove it and set it again, which takes one snapshot where
+// changing it and changing it back would take two.
+type snapshot struct {
+	client  *rancher.Client
+	objects *Objects
+	work    *upgrade.Work
+}
+
+func (provisioned) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
+	if objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil {
+		return "the cluster's RKEControlPlane", nil
+	}
+	s := snapshot{client: client, objects: objects, work: work}
+	if work.RestorePoint() != "" || work.Note(noteFailure) != "" {
+		return s.tidy(ctx)
+	}
+	if work.Note(noteGeneration) == "" {
+		if err := s.plan(ctx); err != nil {
+			return "", err
+		}
+	}
+	return s.take(ctx)
+}
+
+func (s snapshot) requested() int64 {
+	return generationOf(s.objects.Provisioning.Spec.RKEConfig.EtcdSnapshotCreate)
+}
+
+func (s snapshot) served() int64 {
+	return generationOf(s.objects.ControlPlane.Status.EtcdSnapshotCreate)
+}
+
+func generationOf(request *rancher.SnapshotRequest) int64 {
+	if request == nil {
+		return 0
+	}
+	return request.Generation
+}
+
+func (s snapshot) list(ctx context.Context) ([]rancher.EtcdSnapshot, error) {
+	return s.client.EtcdSnapshots(ctx, s.objects.Namespace, s.objects.Name)
+}
+
+func nameDigest(snapshot rancher.EtcdSnapshot) string {
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(snapshot.Metadata.Name)))
+}
+
+func (s snapshot) plan(ctx context.Context) error {
+	existing, err := s.list(ctx)
+	if err != nil {
+		return err
+	}
+	known := make([]string, len(existing))
+	for i, snapshot := range existing {
+		known[i] = nameDigest(snapshot)
+	}
+	now := s.client.Local().ServerTime()
+	notes := map[string]string{noteKnown: strings.Join(known, " "), noteAskedAt: now.UTC().Format(time.RFC3339)}
+	generation := s.requested()
+	if generation != 0 && generation < ourGenerations {
+		notes[noteReusing] = "true"
+	} else {
+		generation = max(ourGenerations, generation+1, s.served()+1, now.Unix())
+	}
+	notes[noteGeneration] = strconv.FormatInt(generation, 10)
+	return s.work.Keep(ctx, notes)
+}
+
+func (s snapshot) take(ctx context.Context) (string, error) {
+	if s.work.Note(noteReusing) != "" {
+		const clearing = "Rancher to forget the last snapshot request"
+		if s.requested() != 0 {
+			return clearing, s.request(ctx, 0)
+		}
+		if s.served() != 0 {
+			return clearing, nil
+		}
+		if err := s.work.Keep(ctx, map[string]string{noteReusing: ""}); err != nil {
+			return "", err
+		}
+	}
+	generation, err := strconv.ParseInt(s.work.Note(noteGeneration), 10, 64)
+	if err != nil {
+		return "a new snapshot request", s.forget(ctx)
+	}
+	phase := s.objects.ControlPlane.Status.EtcdSnapshotCreatePhase
+	switch {
+	case s.requested() != generation:
+		return "Rancher to start the etcd snapshot", s.request(ctx, generation)
+	case s.served() != generation:
+		return "Rancher to start the etcd snapshot", nil
+	case phase == "Failed":
+		return s.fail(ctx, "Rancher reports the phase Failed")
+	case phase != "Finished":
+		return "the etcd snapshot, in phase " + phase, nil
+	default:
+		return s.prove(ctx)
+	}
+}
+
+// prove looks for the snapshot's own object: the phase reads Finished whether or not a file was made.
+func (s snapshot) prove(ctx context.Context) (string, error) {
+	// Allows for the etcd node's clock, which stamps the file.
+	const nodeClockSlack = 5 * time.Minute
+	snapshots, err := s.list(ctx)
+	if err != nil {
+		return "", err
+	}
+	askedAt, _ := time.Parse(time.RFC3339, s.work.Note(noteAskedAt))
+	var failure string
+	for _, snapshot := range snapshots {
+		file := snapshot.SnapshotFile
+		older := !file.CreatedAt.IsZero() && file.CreatedAt.Before(askedAt.Add(-nodeClockSlack))
+		switch {
+		case older || strings.Contains(s.work.Note(noteKnown), nameDigest(snapshot)):
+		case file.Status == "failed":
+			failure = fmt.Sprintf("%s failed: %s", snapshot.Metadata.Name, decodeMessage(file.Message))
+		case file.Status == "successful" && !snapshot.Status.Missing:
+			if err := s.work.SetRestorePoint(ctx, snapshot.Metadata.Name); err != nil {
+				return "", err
+			}
+			return s.tidy(ctx)
+		}
+	}
+	if failure != "" {
+		return s.fail(ctx, failure)
+	}
+	return "the ETCDSnapshot object of a snapshot that Rancher calls finished", nil
+}
+
+// decodeMessage reads a snapshot's error, which some releases store in base64.
+func decodeMessage(message string) string {
+	if decoded, err := base64.StdEncoding.DecodeString(message); err == nil && utf8.Valid(decoded) {
+		return string(decoded)
+	}
+	return message
+}
+
+func (s snapshot) fail(ctx context.Context, why string) (string, error) {
+	if err := s.work.Keep(ctx, map[string]string{noteFailure: text.Clean(why)}); err != nil {
+		return "", err
+	}
+	return s.tidy(ctx)
+}
+
+// tidy removes our request, and waits until the planner has seen that, so that the next write meets a settled cluster.
+func (s snapshot) tidy(ctx context.Context) (string, error) {
+	const clearing = "Rancher to clear the snapshot request"
+	if s.requested() >= ourGenerations {
+		return clearing, s.request(ctx, 0)
+	}
+	if generationOf(s.objects.ControlPlane.Spec.EtcdSnapshotCreate) != s.requested() {
+		return clearing, nil
+	}
+	failure := s.work.Note(noteFailure)
+	if err := s.forget(ctx); err != nil || failure == "" {
+		return "", err
+	}
+	return "", snapshotFailed.On(s.objects.Name, "the etcd snapshot failed: %s", failure)
+}
+
+func (s snapshot) forget(ctx context.Context) error {
+	return s.work.Keep(ctx, map[string]string{noteGeneration: "", noteKnown: "", noteAskedAt: "", noteFailure: ""})
+}
+
+// request is a write of its own: sent with a version, a snapshot would install that version on the etcd nodes, undrained.
+// Generation 0 removes the field.
+func (s snapshot) request(ctx context.Context, generation int64) error {
+	var spec struct {
+		RKEConfig struct {
+			EtcdSnapshotCreate *rancher.SnapshotRequest `json:"etcdSnapshotCreate"`
+		} `json:"rkeConfig"`
+	}
+	if generation != 0 {
+		spec.RKEConfig.EtcdSnapshotCreate = &rancher.SnapshotRequest{Generation: generation}
+	}
+	return patchSpec(ctx, s.client, s.objects, spec)
+}

@@ -1,0 +1,46 @@
+// Package estate joins the parts: it surveys one Rancher's clusters, and builds
+// the engine's jobs for them. Resources, rollouts and commands all start here.
+package estate
+
+import (
+	"context"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/lock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// Estate is one Rancher and its clusters. It is safe for concurrent use.
+type Estate struct {
+	Client       *rancher.Client
+	Clock        clock.Clock
+	PollInterval time.Duration
+
+	surveys shared[*Survey]
+}
+
+// ClusterJob returns the job that moves one cluster.
+func (e *Estate) ClusterJob(target cluster.Cluster, settings upgrade.Settings) upgrade.Job {
+	settings.PollInterval = e.PollInterval
+	settings = settings.WithDefaults()
+	driver := cluster.NewDriver(e.Client, target)
+	return upgrade.Job{
+		Subject:   target.Subject(),
+		Driver:    driver,
+		Inspector: clusterInspector{estate: e, driver: driver, settings: settings},
+		Journal:   journal.ForCluster(e.Client.Local(), target.ID),
+		Lock:      lock.ForCluster(e.Client.Local(), e.Clock, target.ID, settings.LockTTL),
+		Clock:     e.Clock,
+		Settings:  settings,
+	}
+}
+
+// Run runs a job, after which what was surveyed before is out of date.
+func (e *Estate) Run(ctx context.Context, job upgrade.Job, hops []upgrade.Hop) (upgrade.Result, error) {
+	defer e.surveys.forget()
+	return upgrade.Run(ctx, job, hops)
+}

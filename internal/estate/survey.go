@@ -1,0 +1,133 @@
+package estate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Survey is the whole estate at one moment, read in a few lists.
+type Survey struct {
+	Server rancher.Server
+	// Clusters are in order of name. They are shared: do not change them.
+	Clusters []*cluster.Objects
+
+	estate *Estate
+	// journals is nil where the token may not list them.
+	journals map[string][]byte
+	// offers has a *shared list for each distribution, or for each cluster where its cloud decides.
+	offers sync.Map
+}
+
+// Survey returns a recent survey, which the resources of one plan share.
+func (e *Estate) Survey(ctx context.Context) (*Survey, error) {
+	return e.surveys.get(ctx, e.Clock, func() (*Survey, error) { return e.survey(ctx) })
+}
+
+// FreshSurvey returns a survey that begins now.
+func (e *Estate) FreshSurvey(ctx context.Context) (*Survey, error) {
+	e.surveys.forget()
+	return e.Survey(ctx)
+}
+
+func (e *Estate) survey(ctx context.Context) (survey *Survey, err error) {
+	survey = &Survey{estate: e}
+	if survey.Server, err = e.Client.Server(ctx); err != nil {
+		return nil, err
+	}
+	if survey.Clusters, err = cluster.ReadAll(ctx, e.Client); err != nil {
+		return nil, err
+	}
+	if survey.journals, err = journal.LoadClusters(ctx, e.Client.Local()); errors.Is(err, journal.ErrUnavailable) {
+		survey.journals = nil
+	} else if err != nil {
+		return nil, fmt.Errorf("listing the journals: %w", err)
+	}
+	return survey, nil
+}
+
+// Find returns the cluster that an id, a name or a namespace/name means. Its error is a finding.Finding.
+func (s *Survey) Find(reference string) (*cluster.Objects, error) {
+	clusters := make([]cluster.Cluster, len(s.Clusters))
+	for i, objects := range s.Clusters {
+		clusters[i] = objects.Cluster
+	}
+	found, err := cluster.Find(clusters, reference)
+	return s.ByID(found.ID), err
+}
+
+// ByID returns a cluster, or nil. That it is not in a list does not prove that it is gone.
+func (s *Survey) ByID(id string) *cluster.Objects {
+	for _, objects := range s.Clusters {
+		if objects.ID == id {
+			return objects
+		}
+	}
+	return nil
+}
+
+// Find looks a cluster up, in a fresh survey if the shared one may be older than the cluster.
+func (e *Estate) Find(ctx context.Context, reference string) (*Survey, *cluster.Objects, error) {
+	survey, err := e.Survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if objects, err := survey.Find(reference); err == nil {
+		return survey, objects, nil
+	}
+	if survey, err = e.FreshSurvey(ctx); err != nil {
+		return nil, nil, err
+	}
+	objects, err := survey.Find(reference)
+	return survey, objects, err
+}
+
+// Offered lists, oldest first, what Rancher offers a cluster. It is nil where the kind has no list.
+func (s *Survey) Offered(ctx context.Context, objects *cluster.Objects) ([]version.Version, error) {
+	key := string(objects.Kind)
+	if objects.Kind.IsHosted() {
+		key = objects.ID
+	}
+	offer, _ := s.offers.LoadOrStore(key, &shared[[]version.Version]{})
+	return offer.(*shared[[]version.Version]).get(ctx, s.estate.Clock, func() ([]version.Version, error) {
+		return objects.Offered(ctx, s.estate.Client)
+	})
+}
+
+// Standing says where a cluster stands. It costs no request for a cluster at rest.
+// One that the lists show as moving is read directly, since they lag behind the end of a hop.
+func (s *Survey) Standing(ctx context.Context, objects *cluster.Objects, settings upgrade.Settings) (upgrade.Standing, error) {
+	record, err := s.record(ctx, objects.ID)
+	trouble, tolerable := upgrade.JournalTrouble(objects.Subject(), err)
+	if err != nil && !tolerable {
+		return upgrade.Standing{}, err
+	}
+	now := s.estate.Clock.Now()
+	standing := upgrade.Assess(objects.Subject(), objects.Observation(), record, settings, now)
+	if standing.Blind == "" && (standing.InFlight || !standing.Settled()) {
+		// If this fails, the lists' word stands.
+		if direct, err := cluster.Read(ctx, s.estate.Client, objects.ID); err == nil {
+			standing = upgrade.Assess(objects.Subject(), direct.Observation(), record, settings, now)
+		}
+	}
+	if tolerable {
+		standing.Findings = finding.Sorted(append(standing.Findings, trouble))
+	}
+	return standing, nil
+}
+
+// record returns a cluster's journal as it was surveyed. See upgrade.JournalTrouble for its errors.
+func (s *Survey) record(ctx context.Context, id string) (journal.Record, error) {
+	if s.journals == nil {
+		return journal.Read(ctx, journal.ForCluster(s.estate.Client.Local(), id))
+	}
+	return journal.Decode(s.journals[id])
+}
