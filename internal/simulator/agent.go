@@ -1,0 +1,138 @@
+package simulator
+
+import (
+	"net/http"
+	"time"
+)
+
+// connection is the state of the tunnel through which Rancher reaches a cluster.
+type connection struct {
+	tunnelDownUntil time.Time
+	// agentGone is true once Rancher has noticed, which it does late.
+	agentGone bool
+}
+
+// dropTunnel breaks the proxy for some node times, as a restarting control plane does.
+func (c *cluster) dropTunnel(nodeTimes float64) {
+	if until := c.sim.now.Add(c.sim.nodeTimes(nodeTimes)); until.After(c.tunnelDownUntil) {
+		c.tunnelDownUntil = until
+	}
+}
+
+// unreachable is the proxy's answer if it cannot reach the cluster, else nil.
+func (c *cluster) unreachable() *reply {
+	switch {
+	case c.isLocal():
+		return nil
+	case c.fault("never_connected") != nil:
+		return (&apiError{http.StatusServiceUnavailable, "ClusterUnavailable", "cluster not provisioned"}).proxy()
+	case c.fault("agent_disconnected") != nil:
+		return agentDisconnected().delayed(c.sim.nodeTimes(3))
+	case c.sim.now.Before(c.tunnelDownUntil):
+		return textReply(http.StatusInternalServerError, "error trying to reach service: dial tcp 10.43.0.1:443: connect: connection refused")
+	}
+	return nil
+}
+
+func agentDisconnected() *reply {
+	return textReply(http.StatusInternalServerError, "error trying to reach service: cluster agent disconnected")
+}
+
+// publishHealth sets Connected and Ready from the faults that bear on them.
+func (c *cluster) publishHealth() {
+	connected, ready := isTrue("Connected"), isTrue("Ready")
+	if c.agentGone {
+		connected.status = "False"
+		ready = condition{"Ready", "False", "Disconnected", "Cluster agent is not connected"}
+	} else if f := c.fault("health_check_blip"); f != nil {
+		ready = condition{"Ready", "False", "Error", f.textOr("cluster health check failed: Failed to communicate with API server during namespace check: " +
+			`Get "https://10.43.0.1:443/api/v1/namespaces/kube-system?timeout=45s": context deadline exceeded`)}
+	}
+	if c.sim.rancher.version.atLeast(6, 0) {
+		c.setConditions(connected, ready)
+	} else {
+		c.setConditions(ready)
+	}
+	c.wake()
+}
+
+// noticeAgent is Rancher's periodic look at the tunnel.
+func (c *cluster) noticeAgent() {
+	gone := c.fault("agent_disconnected") != nil || c.fault("never_connected") != nil
+	if gone == c.agentGone {
+		return
+	}
+	c.agentGone = gone
+	if !gone {
+		c.deployAgent()
+		for _, n := range c.nodes {
+			c.editNode(n, func(Object) {})
+		}
+	}
+	c.publishHealth()
+}
+
+func (s *Simulator) agentImage() string { return "rancher/rancher-agent:" + s.rancher.version.String() }
+
+// deployAgent rolls the cluster's agent out at Rancher's version.
+func (c *cluster) deployAgent() {
+	if c.isLocal() {
+		return
+	}
+	image := c.sim.agentImage()
+	c.editManagement(func(o Object) {
+		o.set(image, "spec", "desiredAgentImage")
+		o.set(image, "status", "agentImage")
+	})
+	labels := map[string]string{"app": "cattle-cluster-agent"}
+	pod := Object{"containers": []Object{{"name": "cluster-register", "image": image}}}
+	c.store.put(deploymentResource, Object{
+		"metadata": meta("cattle-system", "cattle-cluster-agent", nil),
+		"spec": Object{
+			"replicas": 1, "selector": Object{"matchLabels": labels},
+			"template": Object{"metadata": Object{"labels": labels}, "spec": pod},
+		},
+		"status": Object{
+			"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1,
+			"conditions": []Object{{"type": "Available", "status": "True", "reason": "MinimumReplicasAvailable"}},
+		},
+	})
+}
+
+func (f *fault) textOr(standard string) string {
+	if f.Text == "" {
+		return standard
+	}
+	return f.Text
+}
+
+func init() {
+	notice := func(f *fault) {
+		if f.sim.now.Equal(f.sim.epoch) {
+			f.cluster.noticeAgent()
+		} else {
+			f.cluster.after(1, f.cluster.noticeAgent)
+		}
+	}
+	registerFault("agent_disconnected", faultType{trigger: fromHopStart, begin: notice, end: notice})
+	registerFault("never_connected", faultType{trigger: always, begin: notice, end: notice})
+
+	registerFault("health_check_blip", faultType{
+		trigger: fromHopStart,
+		begin: func(f *fault) {
+			if f.For == 0 {
+				f.For = f.sim.nodeTimes(2)
+			}
+			f.cluster.publishHealth()
+		},
+		end: func(f *fault) { f.cluster.publishHealth() },
+	})
+
+	registerFault("cluster_user_denied", faultType{
+		trigger: fromRancherUp,
+		begin: func(f *fault) {
+			f.cluster.bindUser(condition{"BindingExists", "False", "FailedToEnsureClusterMembershipBinding", f.Text})
+		},
+		end: func(f *fault) { f.cluster.bindUser(isTrue("BindingExists")) },
+	})
+}

@@ -1,0 +1,72 @@
+// Command rancher-sim runs a simulated Rancher on loopback until it is interrupted.
+// It prints one line of JSON that says how to reach it.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "rancher-sim:", err)
+		os.Exit(1)
+	}
+}
+
+const usage = "usage: rancher-sim -scenario FILE"
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	flags := flag.NewFlagSet("rancher-sim", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	path := flags.String("scenario", "", "")
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		_, err = fmt.Fprintln(out, usage+"\n\nFILE describes a Rancher and its clusters, in YAML or JSON.")
+		return err
+	case err != nil:
+		return fmt.Errorf("%w\n%s", err, usage)
+	case *path == "" || flags.NArg() > 0:
+		return errors.New(usage)
+	}
+	sim, err := load(*path)
+	if err != nil {
+		return err
+	}
+	endpoint, err := sim.Listen()
+	if err != nil {
+		return err
+	}
+	if err = json.NewEncoder(out).Encode(endpoint); err == nil {
+		<-ctx.Done()
+	}
+	return errors.Join(err, endpoint.Close())
+}
+
+func load(path string) (*simulator.Simulator, error) {
+	data, err := os.ReadFile(path) //nolint:gosec // The user names the file.
+	if err != nil {
+		return nil, fmt.Errorf("reading the scenario: %w", err)
+	}
+	var sim *simulator.Simulator
+	scenario, err := simulator.ParseScenario(data)
+	if err == nil {
+		sim, err = simulator.New(scenario)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("scenario %s:\n%w", path, err)
+	}
+	return sim, nil
+}

@@ -1,0 +1,68 @@
+package simulator
+
+import "fmt"
+
+// Report is what clients have done to the simulator. GET /sim/report returns it.
+type Report struct {
+	Requests int `json:"requests"`
+	// Bytes counts the bodies of responses.
+	Bytes int `json:"bytes"`
+	// Mutations counts the requests that changed anything.
+	Mutations  int         `json:"mutations"`
+	Violations []Violation `json:"violations"`
+	Events     []Event     `json:"events"`
+}
+
+// Event is one step of an upgrade.
+type Event struct {
+	// MS is the time since the simulator started.
+	MS int64 `json:"ms"`
+	// Type is "backup", "start" (a version was written), "done" (its last node finished) or "restore".
+	Type string `json:"type"`
+	// Subject is "rancher" or a cluster's name.
+	Subject string `json:"subject"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+	// Rival marks a hop that [Simulator.SetVersion] began.
+	Rival bool `json:"rival,omitempty"`
+}
+
+// Violation is a write that a careful client would not have made.
+type Violation struct {
+	MS      int64  `json:"ms"`
+	Rule    string `json:"rule"`
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
+}
+
+const rancherSubject = "rancher"
+
+// Report returns the record so far.
+func (s *Simulator) Report() Report {
+	defer s.lock()()
+	report := s.report
+	report.Violations = append([]Violation{}, report.Violations...)
+	report.Events = append([]Event{}, report.Events...)
+	return report
+}
+
+// Filter returns the events of one type. An empty subject matches all.
+func (r Report) Filter(eventType, subject string) []Event {
+	var events []Event
+	for _, e := range r.Events {
+		if e.Type == eventType && (subject == "" || e.Subject == subject) {
+			events = append(events, e)
+		}
+	}
+	return events
+}
+
+func (s *Simulator) record(e Event) {
+	e.MS = s.now.Sub(s.epoch).Milliseconds()
+	s.report.Events = append(s.report.Events, e)
+}
+
+func (s *Simulator) violate(rule, subject, format string, args ...any) {
+	s.report.Violations = append(s.report.Violations,
+		Violation{s.now.Sub(s.epoch).Milliseconds(), rule, subject, fmt.Sprintf(format, args...)})
+}
