@@ -1,0 +1,42 @@
+// Package server upgrades Rancher itself. An Install knows one way to run it;
+// the Driver and the Inspector add what is the same for every install.
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Subject is the server, as the engine names it.
+var Subject = upgrade.Subject{Component: version.Rancher, Name: route.ServerSubject}
+
+// Install is one way to run Rancher. It reaches the server's host directly, so
+// it works while Rancher is down. Its errors are read as an upgrade.Driver's are.
+type Install interface {
+	Kind() catalog.Install
+	// Observe gives the deployed version as Desired, and the replicas as Nodes. It leaves Reported unknown.
+	Observe(ctx context.Context) (upgrade.Observation, error)
+	// Available lists the versions that can be installed. Nil leaves that to the catalog.
+	Available(ctx context.Context) ([]version.Version, error)
+	// Preflight checks the install before hops[0], and writes nothing: plans call it too.
+	Preflight(ctx context.Context, hops []upgrade.Hop) []finding.Finding
+	// Diagnose says why replicas are not ready, likeliest cause first.
+	Diagnose(ctx context.Context) []finding.Finding
+
+	// Backup, Start and Recovery are as in upgrade.Driver. Start is called only while Rancher answers.
+	Backup(ctx context.Context, work *upgrade.Work, seen upgrade.Observation) (waitingFor string, err error)
+	Start(ctx context.Context, work *upgrade.Work, seen upgrade.Observation) error
+	Recovery(hop journal.Entry) string
+	// Continue is called at every poll once Desired is the hop's version, whether or not Rancher answers.
+	upgrade.Continuer
+
+	Journal() journal.Store
+	Lock(ttl time.Duration) upgrade.Lock
+}
