@@ -253,17 +253,13 @@ func (c *cluster) putManagementObjects() {
 	local.ensureNamespace(c.id)
 	local.ensureNamespace(c.namespace)
 
-	status := Object{
-		"driver": "imported", "provider": c.kind.distribution, "version": c.versionInfo(),
-		"apiEndpoint": "https://10.43.0.1:443", "caCert": "c2ltdWxhdGVk", "agentImage": "",
-	}
-	mirror := Object{
-		"clusterName": c.id, "clientSecretName": c.objectName + "-kubeconfig", "fleetWorkspaceName": c.namespace,
-		"agentDeployed": !c.isLocal(), "observedGeneration": 1, "ready": true,
-	}
+	status := Object{"driver": "imported", "provider": c.kind.distribution, "version": c.versionInfo(), "agentImage": ""}
+	mirror := Object{"clusterName": c.id, "clientSecretName": c.objectName + "-kubeconfig", "observedGeneration": 1, "ready": true}
 	conditions := []condition{isTrue("Provisioned"), isTrue("Waiting"), isTrue("Ready"), {kind: "PreBootstrapped", status: "Unknown"}}
 	if !c.isLocal() {
 		conditions = append(conditions, isTrue("Updated"), isTrue("AgentDeployed"))
+		status["apiEndpoint"], status["caCert"] = "https://10.43.0.1:443", "c2ltdWxhdGVk"
+		mirror["agentDeployed"], mirror["fleetWorkspaceName"] = true, c.namespace
 	}
 	if c.sim.rancher.version.atLeast(6, 0) {
 		conditions = append(conditions, isTrue("Connected"))

@@ -93,7 +93,7 @@ func (s *Simulator) updateThroughSteve(r *request, t target) *apiError {
 	if err := s.local.store.readWrite(r, t, w); err != nil {
 		return err
 	}
-	for _, path := range [][]string{{"id"}, {"type"}, {"links"}, {"metadata", "state"}} {
+	for _, path := range [][]string{{"id"}, {"type"}, {"links"}, {"metadata", "state"}, {"metadata", "fields"}, {"metadata", "relationships"}} {
 		w.next.set(nil, path...)
 	}
 	return s.local.store.commit(w)
