@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -17,6 +18,7 @@ import (
 // Estate is one Rancher and its clusters. It is safe for concurrent use.
 type Estate struct {
 	Client       *rancher.Client
+	Catalog      *catalog.Catalog
 	Clock        clock.Clock
 	PollInterval time.Duration
 

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
@@ -52,6 +54,15 @@ func (e *Estate) survey(ctx context.Context) (survey *Survey, err error) {
 		return nil, fmt.Errorf("listing the journals: %w", err)
 	}
 	return survey, nil
+}
+
+// RouteServer describes the server for routing. How it is installed cannot be seen from here.
+func (s *Survey) RouteServer() route.Server {
+	server := route.Server{Version: s.Server.Version, Edition: catalog.Community}
+	if s.Server.Prime {
+		server.Edition = catalog.Prime
+	}
+	return server
 }
 
 // Find returns the cluster that an id, a name or a namespace/name means. Its error is a finding.Finding.

@@ -84,6 +84,9 @@ func IsGone(err error) bool {
 // IsUnauthorized reports a token that Rancher does not take.
 func IsUnauthorized(err error) bool { return is(err, (*Error).unauthorized) }
 
+// IsUntrusted reports a server whose certificate failed verification.
+func IsUntrusted(err error) bool { return is(err, (*Error).untrusted) }
+
 // IsForbidden reports a good token that lacks a permission.
 func IsForbidden(err error) bool {
 	return is(err, func(e *Error) bool { return e.Status == http.StatusForbidden && !e.unauthorized() })

@@ -109,14 +109,14 @@ func (r *run) check(ctx context.Context, route []Hop) (journal.Entry, error) {
 	if blocks := finding.Blocking(findings); len(blocks) > 0 {
 		return entry, causes(blocks)
 	}
-	entry.Accepted = acceptedNames(nil, findings)
+	entry.Accepted = acceptedNames(nil, slices.Concat(r.Known, findings))
 	entry.Repairs, r.earlyRepairs = r.earlyRepairs, nil
 	entry.Baseline, entry.Cordoned = r.baseline(ctx), cordonedNodes(r.seen)
 	return entry, ctx.Err()
 }
 
 func (r *run) preflight(ctx context.Context, route []Hop) ([]finding.Finding, error) {
-	until := r.Clock.Now().Add(r.Settings.HopTimeout * time.Duration(len(route)-len(r.Later)))
+	until := r.latestEnd(route)
 	findings := r.Inspector.Preflight(ctx, route, until)
 	curable := finding.Where(finding.Blocking(r.Settings.Accept.Apply(findings)), r.mayRepair)
 	for _, block := range curable {

@@ -66,6 +66,8 @@ type Job struct {
 	Settings  Settings
 	// Later are the hops of the route that this run leaves out. Checks look ahead over them.
 	Later []Hop
+	// Known are the route's own findings. The history records those that were accepted.
+	Known []finding.Finding
 	// Report, which may be nil, hears each change of progress.
 	Report func(Progress)
 }

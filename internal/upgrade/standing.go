@@ -29,6 +29,8 @@ type Standing struct {
 	// InFlight reports a hop that is running, or has ended without being verified.
 	InFlight bool
 	Stalled  bool
+	// Causes are why the last run gave up on the hop in flight, likeliest first. Findings has them too.
+	Causes   []finding.Finding
 	Blind    string
 	Findings []finding.Finding
 	History  []journal.Entry
@@ -45,7 +47,7 @@ func Assess(subject Subject, seen Observation, record journal.Record, settings S
 	if hop := record.Hop; hop != nil && hop.To.Matches(seen.Desired) {
 		standing.InFlight, standing.Stalled = true, len(hop.Failure) > 0
 		if !verdict.Settled() || hop.Step == journal.StepVerify {
-			findings = append(findings, hop.Failure...)
+			standing.Causes, findings = hop.Failure, append(findings, hop.Failure...)
 		} else {
 			// The nodes have finished since that run gave up, so only verifying is left.
 			standing.Stalled = false

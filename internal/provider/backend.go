@@ -1,0 +1,144 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+type providerModel struct {
+	APIURL           types.String `tfsdk:"api_url"`
+	TokenKey         types.String `tfsdk:"token_key"`
+	AccessKey        types.String `tfsdk:"access_key"`
+	SecretKey        types.String `tfsdk:"secret_key"`
+	CACerts          types.String `tfsdk:"ca_certs"`
+	Insecure         types.Bool   `tfsdk:"insecure"`
+	PollInterval     types.String `tfsdk:"poll_interval"`
+	CatalogOverrides types.String `tfsdk:"catalog_overrides"`
+}
+
+var (
+	errNoURL         = errors.New("the provider has no Rancher to read: set api_url, or RANCHER_URL")
+	errConfigUnknown = errors.New("the provider's configuration depends on values that are not known until apply")
+)
+
+// backend is the configured provider, as resources and data sources see it.
+type backend struct {
+	catalog *catalog.Catalog
+	// unknown reports that some of the configuration is not known yet. The catalog is then the built-in one.
+	unknown bool
+	estate  *estate.Estate
+}
+
+// live returns the estate, or why there is none.
+func (b *backend) live() (*estate.Estate, error) {
+	switch {
+	case b.unknown:
+		return nil, errConfigUnknown
+	case b.estate == nil:
+		return nil, errNoURL
+	default:
+		return b.estate, nil
+	}
+}
+
+// newBackend makes no request, and never lets a variable stand in for an unknown value.
+func newBackend(ctx context.Context, config tfsdk.Config, userAgent string, diags *diag.Diagnostics) *backend {
+	configured := &backend{unknown: !config.Raw.IsFullyKnown()}
+	var model providerModel
+	if !configured.unknown {
+		diags.Append(config.Get(ctx, &model)...)
+	}
+	var err error
+	if configured.catalog, err = catalog.Load(model.CatalogOverrides.ValueString()); err != nil {
+		diags.AddAttributeError(path.Root("catalog_overrides"), "Invalid catalog_overrides", text.CleanLines(err.Error()))
+	}
+	if configured.unknown || diags.HasError() || orVariable(model.APIURL, "RANCHER_URL") == "" {
+		return configured
+	}
+	pollInterval := durationOr(model.PollInterval, upgrade.DefaultPollInterval)
+	client, err := model.client(userAgent, pollInterval)
+	if err != nil {
+		diags.AddError("Invalid provider configuration", text.CleanLines(err.Error()))
+		return configured
+	}
+	configured.estate = &estate.Estate{Client: client, Catalog: configured.catalog, Clock: clock.System{}, PollInterval: pollInterval}
+	return configured
+}
+
+func (m providerModel) client(userAgent string, pollInterval time.Duration) (*rancher.Client, error) {
+	token, err := m.token()
+	if err != nil {
+		return nil, err
+	}
+	insecure := m.Insecure.ValueBool()
+	if typed := text.Fold(os.Getenv("RANCHER_INSECURE")); m.Insecure.IsNull() && typed != "" {
+		if insecure, err = strconv.ParseBool(typed); err != nil {
+			return nil, fmt.Errorf("RANCHER_INSECURE is %q: expected true or false", typed)
+		}
+	}
+	return rancher.New(rancher.Config{
+		URL: orVariable(m.APIURL, "RANCHER_URL"), Token: token, CACerts: orVariable(m.CACerts, "RANCHER_CA_CERTS"),
+		Insecure: insecure, RetryWait: min(pollInterval, 500*time.Millisecond), UserAgent: userAgent,
+	})
+}
+
+// token prefers either form in the configuration to either form in the environment.
+func (m providerModel) token() (string, error) {
+	token := strings.TrimSpace(m.TokenKey.ValueString())
+	if token == "" && m.AccessKey.ValueString() == "" && m.SecretKey.ValueString() == "" {
+		token = orVariable(m.TokenKey, "RANCHER_TOKEN_KEY")
+	}
+	access, secret := orVariable(m.AccessKey, "RANCHER_ACCESS_KEY"), orVariable(m.SecretKey, "RANCHER_SECRET_KEY")
+	switch {
+	case token != "" || access == "" && secret == "":
+		return token, nil
+	case access == "" || secret == "":
+		return "", errors.New("access_key and secret_key go together, and only one is set")
+	default:
+		return access + ":" + secret, nil
+	}
+}
+
+func orVariable(value types.String, variable string) string {
+	if typed := strings.TrimSpace(value.ValueString()); typed != "" {
+		return typed
+	}
+	return strings.TrimSpace(os.Getenv(variable))
+}
+
+// resourceBase gives a resource the backend.
+type resourceBase struct {
+	backend *backend
+}
+
+func (r *resourceBase) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
+	r.backend, _ = req.ProviderData.(*backend)
+}
+
+// dataSourceBase gives a data source the backend.
+type dataSourceBase struct {
+	backend *backend
+}
+
+func (d *dataSourceBase) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.backend, _ = req.ProviderData.(*backend)
+}

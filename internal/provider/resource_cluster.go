@@ -1,0 +1,116 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+type clusterResource struct {
+	subjectResource
+}
+
+func newClusterResource() resource.Resource {
+	return &clusterResource{subjectResource{newModel: func() subjectModel { return &clusterModel{} }}}
+}
+
+func (r *clusterResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_cluster"
+}
+
+func (r *clusterResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Takes one cluster to a Kubernetes version, one minor at a time, with a restore point before each hop. Destroying it changes nothing in Rancher.",
+		Attributes: subjectSchema(ctx, "The cluster's id in Rancher.", map[string]schema.Attribute{
+			"cluster": schema.StringAttribute{
+				Required: true, Validators: []validator.String{notBlank},
+				MarkdownDescription: "The cluster's id, name, or `namespace/name`. Take it from the rancher2 resource, so that this one runs after it.",
+			},
+		}),
+	}
+}
+
+func (r *clusterResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	resource.ImportStatePassthroughID(ctx, path.Root("cluster"), req, resp)
+}
+
+type clusterModel struct {
+	subjectAttributes
+	Cluster types.String `tfsdk:"cluster"`
+}
+
+func (m *clusterModel) routable(context.Context) bool { return !m.Cluster.IsUnknown() }
+
+func (m *clusterModel) movesFrom(prior subjectModel, seen *sighting) (string, bool) {
+	sameWords := m.Cluster.Equal(prior.(*clusterModel).Cluster)
+	sameCluster := seen != nil && seen.Cluster != nil && seen.Cluster.AnswersTo(m.Cluster.ValueString())
+	return "cluster", !sameWords && !sameCluster
+}
+
+func (m *clusterModel) look(ctx context.Context, backend *backend, _ *sighting) (sighting, upgrade.Standing, error) {
+	live, err := backend.live()
+	if err != nil {
+		return sighting{}, upgrade.Standing{}, err
+	}
+	survey, objects, err := m.find(ctx, live)
+	if err != nil {
+		return sighting{}, upgrade.Standing{}, err
+	}
+	standing, err := survey.Standing(ctx, objects, m.settings())
+	if err != nil {
+		return sighting{}, upgrade.Standing{}, err
+	}
+	seen := sighting{ID: objects.ID, Name: objects.Name, Server: survey.RouteServer(), Cluster: &objects.Cluster}
+	seen.Offered, err = survey.Offered(ctx, objects)
+	seen.moveTo(standing)
+	return seen, standing, err
+}
+
+// find goes by the id once that is known, so that a rename or a namesake cannot change which cluster is meant.
+func (m *clusterModel) find(ctx context.Context, live *estate.Estate) (*estate.Survey, *cluster.Objects, error) {
+	id := m.ID.ValueString()
+	if id == "" {
+		return live.Find(ctx, m.Cluster.ValueString())
+	}
+	survey, err := live.Survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if objects := survey.ByID(id); objects != nil {
+		return survey, objects, nil
+	}
+	// Only Rancher's own word on the cluster itself proves it gone: a list can be stale, or filtered by rights.
+	if _, err := live.Client.Cluster(ctx, id); rancher.IsGone(err) {
+		return nil, nil, fmt.Errorf("cluster %s: %w", id, errGone)
+	}
+	objects, err := cluster.Read(ctx, live.Client, id)
+	return survey, objects, err
+}
+
+func (m *clusterModel) route(backend *backend, seen sighting, target version.Version) route.Route {
+	return route.PlanCluster(backend.catalog, route.ClusterRequest{
+		Server:  seen.Server,
+		Cluster: route.Cluster{Name: seen.Name, Kind: seen.Cluster.Kind, Version: seen.Desired, Local: seen.Cluster.Local},
+		Offered: seen.Offered, Target: target, Via: m.via(), Accept: m.settings().Accept,
+	})
+}
+
+func (m *clusterModel) job(_ context.Context, backend *backend, seen sighting, settings upgrade.Settings) (upgrade.Job, error) {
+	live, err := backend.live()
+	if err != nil {
+		return upgrade.Job{}, err
+	}
+	return live.ClusterJob(*seen.Cluster, settings), nil
+}

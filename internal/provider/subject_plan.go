@@ -1,0 +1,137 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// ModifyPlan sets the hops. With prior state they are a pure function of the
+// configuration and the snapshot, so the second plan, during apply, gives the
+// same. A Create has no snapshot: it plans from live, and fails closed if that moves.
+func (r *subjectResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if req.Plan.Raw.IsNull() {
+		return
+	}
+	diags := &resp.Diagnostics
+	model, prior := r.newModel(), r.newModel()
+	diags.Append(req.Plan.Get(ctx, model)...)
+	var snapshot *subjectSnapshot
+	if !req.State.Raw.IsNull() {
+		diags.Append(req.State.Get(ctx, prior)...)
+		snapshot = loadSnapshot[subjectSnapshot](ctx, req.Private, diags)
+		if attribute, moved := model.movesFrom(prior, snapshot.seen()); moved {
+			// Terraform plans a replacement again, as a Create.
+			resp.RequiresReplace.Append(path.Root(attribute))
+			return
+		}
+	}
+	if diags.HasError() {
+		return
+	}
+	plan := model.common()
+	checkAccept(plan.Accept, r.backend.catalog, diags)
+	target := versionOf(plan.TargetVersion)
+	now, later, unfinished := r.planHops(ctx, model, snapshot, target != versionOf(prior.common().TargetVersion), diags)
+	retargeted := snapshot != nil && snapshot.Last.Target != target
+	if diags.HasError() || len(now) == 0 && !unfinished && !retargeted && req.Plan.Raw.Equal(req.State.Raw) {
+		return
+	}
+	plan.reportAttributes, plan.CurrentVersion = plannedReport(ctx, now, later, diags), types.StringUnknown()
+	diags.Append(resp.Plan.Set(ctx, model)...)
+}
+
+func (s *subjectSnapshot) seen() *sighting {
+	if s == nil {
+		return nil
+	}
+	return &s.Seen
+}
+
+func (r *subjectResource) planHops(ctx context.Context, model subjectModel, snapshot *subjectSnapshot, targetChanged bool, diags *diag.Diagnostics) (now, later []hopValue, unfinished bool) {
+	plan, seen := model.common(), snapshot.seen()
+	if !model.routable(ctx) || !allKnown(ctx, plan.TargetVersion, plan.Via, plan.MaxHops, plan.ObserveOnly) || plan.Accept.IsUnknown() ||
+		seen == nil && r.backend.unknown {
+		warnOf(diags, "", routeUnknown.On(plan.TargetVersion.ValueString(), "the route depends on values that are not known until apply, so no hop is planned"))
+		return nil, nil, false
+	}
+	if seen == nil {
+		live, _, err := model.look(ctx, r.backend, nil)
+		if err != nil {
+			fail(diags, "Cannot plan the upgrade", err)
+			return nil, nil, false
+		}
+		seen = &live
+	}
+	target := versionOf(plan.TargetVersion)
+	isAhead := seen.Desired.CompareStated(target) > 0
+	if isAhead && (!targetChanged || plan.ObserveOnly.ValueBool()) {
+		warnOf(diags, seen.Name, aheadOf(*seen, target))
+		return nil, nil, seen.InFlight && !plan.ObserveOnly.ValueBool()
+	}
+	if plan.ObserveOnly.ValueBool() {
+		return nil, nil, false
+	}
+	planned := model.route(r.backend, *seen, target)
+	if refuse(diags, planned.Refusals...); !planned.Feasible() {
+		return nil, nil, false
+	}
+	now, later = splitHops(planned, plan.MaxHops)
+	warnOf(diags, seen.Name, planned.Findings...)
+	if seen.InFlight {
+		warnOf(diags, seen.Name, hopInFlight.On(seen.Name, "the hop to %s has not been seen to finish; apply first waits for it and verifies it", seen.Desired))
+	}
+	if len(now) > 0 && !r.backend.unknown {
+		r.previewChecks(ctx, model, *seen, now, later, diags)
+	}
+	return now, later, seen.InFlight
+}
+
+func splitHops(planned route.Route, maxHops types.Int64) (now, later []hopValue) {
+	hops := hopValues(planned.Hops)
+	if maxHops.IsNull() || maxHops.ValueInt64() >= int64(len(hops)) {
+		return hops, nil
+	}
+	return hops[:maxHops.ValueInt64()], hops[maxHops.ValueInt64():]
+}
+
+// previewChecks sets no planned value, so it is the one network call that a plan with prior state may make.
+func (r *subjectResource) previewChecks(ctx context.Context, model subjectModel, seen sighting, now, later []hopValue, diags *diag.Diagnostics) {
+	job, err := model.job(ctx, r.backend, seen, model.common().settings())
+	if err != nil {
+		fail(diags, fmt.Sprintf("Cannot plan the upgrade of %s", seen.Name), err)
+		return
+	}
+	job.Later = engineHops(later)
+	warnOf(diags, seen.Name, upgrade.Preview(ctx, job, engineHops(now))...)
+}
+
+func aheadOf(seen sighting, target version.Version) finding.Finding {
+	return ahead.On(seen.Name, "is at %s, ahead of the target %s, and is left there", seen.Desired, target)
+}
+
+var (
+	ahead = finding.Define(finding.Rule{
+		ID: "ahead-of-target", Stage: finding.StageRoute, Severity: finding.Warn,
+		Meaning: "Something else has moved the version past the target. Nothing is ever downgraded.",
+		Remedy:  "Raise the target to match.",
+	})
+	hopInFlight = finding.Define(finding.Rule{
+		ID: "hop-in-flight", Stage: finding.StageRoute, Severity: finding.Warn,
+		Meaning: "A version is written and not yet done, or done and not yet verified. The planned hops start from it.",
+	})
+	routeUnknown = finding.Define(finding.Rule{
+		ID: "route-unknown", Stage: finding.StageRoute, Severity: finding.Warn,
+		Meaning: "The cluster, the target or the provider's configuration is not known at plan.",
+		Remedy:  "Nothing, if no hop turns out to be needed. If one does, Terraform stops this apply with \"inconsistent final plan\" before any hop runs, and the next plan shows the hops.",
+	})
+)

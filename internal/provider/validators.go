@@ -1,0 +1,94 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// stringRule validates a string with a function that says what is wrong.
+type stringRule struct {
+	title, expects string
+	check          func(typed string) error
+}
+
+func (r stringRule) Description(context.Context) string         { return r.expects }
+func (r stringRule) MarkdownDescription(context.Context) string { return r.expects }
+
+func (r stringRule) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	if req.ConfigValue.IsNull() || req.ConfigValue.IsUnknown() {
+		return
+	}
+	if err := r.check(req.ConfigValue.ValueString()); err != nil {
+		resp.Diagnostics.AddAttributeError(req.Path, r.title, text.Clean(err.Error()))
+	}
+}
+
+var (
+	readableVersion = stringRule{
+		title: "[version-invalid] Not a version", expects: "a version",
+		check: func(typed string) error { _, err := version.Parse(typed); return err },
+	}
+	notBlank = stringRule{
+		title: "Empty value", expects: "some text",
+		check: func(typed string) error {
+			if strings.TrimSpace(typed) == "" {
+				return errors.New("this must not be empty")
+			}
+			return nil
+		},
+	}
+	positiveDuration    = durationOfAtLeast(time.Millisecond)
+	nonNegativeDuration = durationOfAtLeast(0)
+)
+
+func durationOfAtLeast(least time.Duration) stringRule {
+	return stringRule{title: "Invalid duration", expects: "a duration", check: func(typed string) error {
+		duration, err := parseDuration(typed)
+		if err == nil && duration < least {
+			return fmt.Errorf("%q is too short: the least is %s", typed, least)
+		}
+		return err
+	}}
+}
+
+func oneOf(choices ...string) stringRule {
+	expects := "one of " + strings.Join(choices, ", ")
+	return stringRule{title: "Invalid choice", expects: expects, check: func(typed string) error {
+		if !slices.Contains(choices, text.Fold(typed)) {
+			return fmt.Errorf("%q is not %s", typed, expects)
+		}
+		return nil
+	}}
+}
+
+func parseDuration(typed string) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.Join(strings.Fields(text.Fold(typed)), ""))
+	if err != nil {
+		return 0, fmt.Errorf(`%q is not a duration: expected numbers with the units h, m, s or ms, such as "90m" or "1h30m"`, typed)
+	}
+	return duration, nil
+}
+
+// durationOr reads a duration that a validator has passed.
+func durationOr(value types.String, unset time.Duration) time.Duration {
+	if duration, err := parseDuration(value.ValueString()); err == nil {
+		return duration
+	}
+	return unset
+}
+
+// versionOf reads a version that a validator has passed. Null and unknown give the zero version.
+func versionOf(value types.String) version.Version {
+	parsed, _ := version.Parse(value.ValueString())
+	return parsed
+}

@@ -1,0 +1,41 @@
+package upgrade
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+// Preview says what the checks before the first of some hops would find now. It writes nothing.
+func Preview(ctx context.Context, job Job, hops []Hop) []finding.Finding {
+	job.Settings = job.Settings.WithDefaults()
+	seen, err := job.Driver.Observe(ctx)
+	if err != nil {
+		return []finding.Finding{Unreadable(job.Subject.Name, err)}
+	}
+	record, err := journal.Read(ctx, job.Journal)
+	standing := Assess(job.Subject, seen, record, job.Settings, job.Clock.Now())
+	findings := standing.Findings
+	if trouble, ok := JournalTrouble(job.Subject, err); ok {
+		findings = append(findings, trouble)
+	}
+	// In mid-hop they would only describe the hop.
+	if !standing.InFlight {
+		route := slices.Concat(hops, job.Later)
+		findings = append(findings, job.Inspector.Preflight(ctx, route, job.latestEnd(route))...)
+	}
+	return finding.Sorted(job.Settings.Accept.Apply(findings))
+}
+
+// latestEnd is when this run's part of a route ends, if each hop takes all the time it may.
+func (j Job) latestEnd(route []Hop) time.Time {
+	return j.Clock.Now().Add(j.Settings.HopTimeout * time.Duration(len(route)-len(j.Later)))
+}
+
+// Unreadable is the finding for a subject that could not be observed at all.
+func Unreadable(name string, err error) finding.Finding {
+	return unreachable.On(name, "cannot be read: %v", err)
+}
