@@ -78,7 +78,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	if c.userAgent != "" {
 		request.Header.Set("User-Agent", c.userAgent)
 	}
-	request.Header.Set("Accept", "application/json, */*")
+	request.Header.Set("Accept", accepted(request.Context()))
 	transport := http.RoundTripper(c.limiter)
 	if request.Method == http.MethodGet {
 		transport = c.reads

@@ -113,6 +113,23 @@ func Each[T any](ctx context.Context, k Kube, path string, query url.Values, vis
 	})
 }
 
+type metadataOnlyKey struct{}
+
+// EachMeta is Each for the metadata alone. The server leaves the rest out, so a Secret's data is never sent.
+func EachMeta(ctx context.Context, k Kube, path string, query url.Values, visit func(Meta) error) error {
+	type partial struct {
+		Metadata Meta `json:"metadata"`
+	}
+	return Each(context.WithValue(ctx, metadataOnlyKey{}, true), k, path, query, func(item partial) error { return visit(item.Metadata) })
+}
+
+func accepted(ctx context.Context) string {
+	if ctx.Value(metadataOnlyKey{}) == true {
+		return "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1, application/json"
+	}
+	return "application/json, */*"
+}
+
 // List reads a whole list.
 func List[T any](ctx context.Context, k Kube, path string, query url.Values) ([]T, error) {
 	var all []T

@@ -24,6 +24,14 @@ type Cluster struct {
 		GitVersion string `json:"gitVersion"`
 	} `json:"version"`
 
+	// CACert is the API server's CA, as PEM in base64.
+	CACert string `json:"caCert"`
+	// CertificatesExpiration is filled for RKE1 clusters only.
+	CertificatesExpiration map[string]struct {
+		ExpirationDate string `json:"expirationDate"`
+	} `json:"certificatesExpiration"`
+	DefaultPSPTemplate string `json:"defaultPodSecurityPolicyTemplateId"`
+
 	// The configurations stay raw, so that a write can send back fields that we do not know.
 	RKE2Config RawObject `json:"rke2Config"`
 	K3sConfig  RawObject `json:"k3sConfig"`

@@ -22,8 +22,11 @@ type ProvisioningCluster struct {
 
 // RKEConfig is the part of a provisioned cluster's configuration that bears on an upgrade.
 type RKEConfig struct {
-	UpgradeStrategy     UpgradeStrategy  `json:"upgradeStrategy"`
-	MachineGlobalConfig RawObject        `json:"machineGlobalConfig"`
+	UpgradeStrategy       UpgradeStrategy `json:"upgradeStrategy"`
+	MachineGlobalConfig   RawObject       `json:"machineGlobalConfig"`
+	MachineSelectorConfig []struct {
+		Config RawObject `json:"config"`
+	} `json:"machineSelectorConfig"`
 	EtcdSnapshotCreate  *SnapshotRequest `json:"etcdSnapshotCreate"`
 	EtcdSnapshotRestore *RestoreRequest  `json:"etcdSnapshotRestore"`
 }

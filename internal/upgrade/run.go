@@ -124,7 +124,7 @@ func (r *run) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	excused := excusedNodes(seen, r.Settings.Accept)
+	excused := ExcusedNodes(seen, r.Settings.Accept)
 	if r.excused != nil {
 		maps.DeleteFunc(excused, func(name string, _ bool) bool { return !r.excused[name] })
 	}

@@ -38,7 +38,7 @@ type Standing struct {
 
 // Assess works out the standing. It is pure.
 func Assess(subject Subject, seen Observation, record journal.Record, settings Settings, now time.Time) Standing {
-	verdict := Judge(seen, excusedNodes(seen, settings.Accept))
+	verdict := Judge(seen, ExcusedNodes(seen, settings.Accept))
 	standing := Standing{
 		Verdict: verdict, Desired: seen.Desired, Running: seen.Running(), Blind: seen.Blind, History: record.History,
 		InFlight: verdict.Landing,

@@ -71,9 +71,9 @@ const (
 	nodeCordoned = "node-cordoned"
 )
 
-// excusedNodes returns the nodes that the user has left out of "settled" and "done".
+// ExcusedNodes returns the nodes that the user has left out of "settled" and "done".
 // Accepting node-not-ready excuses a node only while it is down: one that is up will be upgraded, and is waited for.
-func excusedNodes(seen Observation, accept finding.Acceptances) map[string]bool {
+func ExcusedNodes(seen Observation, accept finding.Acceptances) map[string]bool {
 	named := map[string]bool{}
 	for name := range accept {
 		if id, subject := finding.SplitName(name); id != nodeNotReady && id != nodeCordoned {

@@ -1,0 +1,89 @@
+package check
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base32"
+	"slices"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+)
+
+var userDenied = define("rbac-denied", finding.Block,
+	"The user that Rancher keeps for a provisioned cluster may not reach that cluster. Cluster API and the drain act as this user, so Machines go stale and a hop hangs while the cluster looks active.",
+	"In the local cluster, restore this user's cluster-owner ClusterRoleTemplateBinding in the namespace named after the cluster's id, and see that Rancher derives a ClusterRoleBinding from it.")
+
+// UserAccess is what was learned of a cluster's own user. The zero value has no findings.
+type UserAccess struct {
+	cluster cluster.Cluster
+	// denial is the evidence that the user is refused.
+	denial string
+	err    error
+}
+
+// ClusterUser names the user that Rancher makes for a provisioned cluster.
+func ClusterUser(target cluster.Cluster) string {
+	sum := sha256.Sum256([]byte("system://provisioning/" + target.FullName()))
+	return "u-" + strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:10])
+}
+
+// ReadUserAccess asks the local cluster what Rancher's proxy asks on each of that user's requests.
+// It stores nothing, and makes no request for a cluster that is not provisioned.
+func ReadUserAccess(ctx context.Context, client *rancher.Client, target cluster.Cluster) UserAccess {
+	access := UserAccess{cluster: target}
+	if !target.Kind.IsProvisioned() {
+		return access
+	}
+	review := authorizationv1.SubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SubjectAccessReview"},
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User:               ClusterUser(target),
+			ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Group: "management.cattle.io", Resource: "clusters", Name: target.ID},
+		},
+	}
+	var answer struct{ Status struct{ Allowed bool } }
+	access.err = client.Local().Create(ctx, "/apis/authorization.k8s.io/v1/subjectaccessreviews", review, &answer)
+	switch {
+	case rancher.IsForbidden(access.err):
+		access.denial = readBindingFault(ctx, client, target)
+	case access.err == nil && !answer.Status.Allowed:
+		access.denial = "an access review refuses it, so its requests to the cluster get 403 Forbidden"
+	}
+	return access
+}
+
+// readBindingFault can prove a denial but never access: a sound binding may have lost what was derived from it.
+func readBindingFault(ctx context.Context, client *rancher.Client, target cluster.Cluster) string {
+	type binding struct {
+		UserName string
+		Status   struct{ LocalConditions rancher.Conditions }
+	}
+	path := rancher.Path("/apis/management.cattle.io/v3/namespaces/%s/clusterroletemplatebindings", target.ID)
+	bindings, err := rancher.List[binding](ctx, client.Local(), path, nil)
+	if err != nil {
+		return ""
+	}
+	at := slices.IndexFunc(bindings, func(b binding) bool { return b.UserName == ClusterUser(target) })
+	if at < 0 {
+		return "it has no ClusterRoleTemplateBinding"
+	}
+	if exists := bindings[at].Status.LocalConditions.Get("BindingExists"); exists.IsFalse() {
+		return "its ClusterRoleTemplateBinding says " + exists.Words()
+	}
+	return ""
+}
+
+// Findings judges the access. The subject is the cluster's name.
+func (a UserAccess) Findings() []finding.Finding {
+	if a.denial == "" {
+		return couldNotTell(userDenied.ID, a.cluster.Name, a.err, "create on subjectaccessreviews.authorization.k8s.io in the local cluster")
+	}
+	return one(userDenied.On(a.cluster.Name, "the cluster's own user %s cannot get clusters.management.cattle.io %q: %s",
+		ClusterUser(a.cluster), a.cluster.ID, a.denial))
+}

@@ -1,0 +1,83 @@
+// Package helmrelease reads the Secrets in which Helm records its releases.
+//
+// A record holds the user's values and rendered Secrets. No error of this package
+// quotes one, and a Release prints and encodes without them.
+package helmrelease
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// MaxInflated is the most that one record may inflate to. A Secret holds 1 MiB, and charts compress about tenfold.
+const MaxInflated = 32 << 20
+
+// The reasons for which a record cannot be read.
+var (
+	ErrTooLarge = fmt.Errorf("the release record inflates past the limit of %d MiB", MaxInflated>>20)
+	ErrDamaged  = errors.New("the release record is not in Helm's format")
+)
+
+// Release is one decoded revision.
+type Release struct {
+	Revision
+	Chart, ChartVersion, AppVersion string
+
+	// contents is a function so that no format verb and no encoder can reach what it returns.
+	contents func() (manifest string, values json.RawMessage)
+}
+
+// Decode reads the "release" key of a record's Secret: base64 of JSON, gzipped or not.
+func Decode(data []byte) (Release, error) {
+	packed := bufio.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
+	stream := io.Reader(packed)
+	if magic, _ := packed.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		unzipped, err := gzip.NewReader(packed)
+		if err != nil {
+			return Release{}, ErrDamaged
+		}
+		stream = unzipped
+	}
+	var record struct {
+		Name, Namespace string
+		Version         int
+		Info            struct{ Status string }
+		Chart           struct {
+			Metadata struct{ Name, Version, AppVersion string }
+		}
+		Config   json.RawMessage
+		Manifest string
+	}
+	bounded := &io.LimitedReader{R: stream, N: MaxInflated + 1}
+	// The decoder's own errors are dropped, since they quote the input.
+	err := json.NewDecoder(bounded).Decode(&record)
+	switch {
+	case bounded.N == 0:
+		return Release{}, ErrTooLarge
+	case err != nil || record.Name == "":
+		return Release{}, ErrDamaged
+	}
+	chart := record.Chart.Metadata
+	return Release{
+		Revision: Revision{Namespace: record.Namespace, Name: record.Name, Number: record.Version, Status: record.Info.Status},
+		Chart:    chart.Name, ChartVersion: chart.Version, AppVersion: chart.AppVersion,
+		contents: func() (string, json.RawMessage) { return record.Manifest, record.Config },
+	}, nil
+}
+
+// DecodeValues fills out with the values that the user supplied. They may be secret: compare them, and never show them.
+func (r Release) DecodeValues(out any) error {
+	if r.contents == nil {
+		return nil
+	}
+	if _, values := r.contents(); len(values) > 0 && json.Unmarshal(values, out) != nil {
+		return fmt.Errorf("the values of the release %s do not have the expected form", r.FullName())
+	}
+	return nil
+}
