@@ -1,0 +1,216 @@
+package diagnose
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// Evidence is what was read of one cluster. Any part may be missing.
+type Evidence struct {
+	Name       string
+	Now        time.Time
+	Seen       upgrade.Observation
+	Management rancher.Cluster
+	Nodes      []rancher.Node
+	// Proxy is how Rancher's proxy answered for a cluster whose agent is not connected.
+	Proxy string
+	// Pods need only be those that have Trouble or that Overstay.
+	Pods   []Pod
+	Events []Event
+	// Checked are the blocks of live checks whose failure would stall a hop.
+	Checked []finding.Finding
+
+	// The rest is for provisioned clusters.
+	ControlPlane *rancher.ControlPlane
+	Machines     []rancher.Machine
+	// ClusterAPI says what is wrong with Cluster API itself, if anything is known to be.
+	ClusterAPI string
+}
+
+// rank orders causes, likeliest first.
+type rank int
+
+const (
+	// rankRoot explains the others.
+	rankRoot rank = iota
+	rankFault
+	// rankWait is a step that has not ended.
+	rankWait
+	// rankAside may have nothing to do with the hop.
+	rankAside
+)
+
+type suspect struct {
+	finding.Finding
+	rank rank
+	// healthy marks what a healthy hop shows too.
+	healthy bool
+}
+
+// Stall gives the causes for which a cluster has stopped moving, likeliest first.
+func Stall(evidence Evidence) []finding.Finding { return evidence.diagnose(true) }
+
+// Faults is Stall for a cluster that may only be busy: it leaves out what a healthy hop shows too.
+func Faults(evidence Evidence) []finding.Finding { return evidence.diagnose(false) }
+
+func (e Evidence) diagnose(stalled bool) []finding.Finding {
+	suspects := e.connection()
+	for _, found := range e.Checked {
+		suspects = append(suspects, suspect{Finding: found, rank: rankRoot})
+	}
+	if e.ControlPlane != nil {
+		suspects = append(suspects, e.planner()...)
+	} else {
+		suspects = append(suspects, e.conditions()...)
+	}
+	suspects = append(suspects, e.nodes()...)
+	suspects = append(suspects, e.workloads()...)
+	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(a.rank, b.rank) })
+
+	// A hundred nodes that wait for the same thing must not crowd out another cause.
+	const mostAlike = 5
+	var causes []finding.Finding
+	named, alike := map[string]bool{}, map[string]int{}
+	for _, found := range finding.Blocking(e.Seen.Findings) {
+		named[found.Name()] = true
+	}
+	for _, s := range suspects {
+		if named[s.Name()] || s.Severity != finding.Block || s.healthy && !stalled || alike[s.ID] >= mostAlike && s.Repair == "" {
+			continue
+		}
+		named[s.Name()] = true
+		alike[s.ID]++
+		causes = append(causes, s.Finding)
+	}
+	return causes
+}
+
+// said makes a suspect of a condition's message.
+func said(subject, speaker string, condition rancher.Condition) suspect {
+	sign := classify(condition.Words())
+	s := suspect{Finding: dated(sign.on(subject, "%s says: %s", speaker, condition.Words()), condition.Since()), rank: rankFault}
+	if sign.outlook == passing {
+		s.rank, s.healthy = rankWait, true
+	}
+	return s
+}
+
+// connection explains a cluster that cannot be seen.
+func (e Evidence) connection() []suspect {
+	connected, ready := e.Management.Conditions.Get("Connected"), e.Management.Conditions.Get("Ready")
+	if e.Seen.Blind == "" {
+		return nil
+	}
+	if unregistered.MatchString(e.Proxy) {
+		found := agentDisconnected.On(e.Name, "the cluster has not bootstrapped: its agent has never registered, and Rancher's proxy answers ClusterUnavailable 503 (%s)", e.Proxy).
+			WithRemedy("On the first control plane node, read the journals of rancher-system-agent and of the RKE2 or K3s service, then the log of cattle-cluster-agent. Check that they can reach server-url and trust its certificate.")
+		return []suspect{{Finding: dated(found, connected.Since()), rank: rankRoot}}
+	}
+	if connected.IsUnmet() {
+		return []suspect{{Finding: dated(agentDisconnected.On(e.Name, "%s", e.Seen.Blind), connected.Since()), rank: rankRoot, healthy: true}}
+	}
+	s := said(e.Name, "Rancher's proxy", rancher.Condition{Message: e.Seen.Blind})
+	// What was refused is our own look, which says nothing of whether the hop can end.
+	s.Permanent = false
+	if s.ID == unknown.ID || s.ID == transient.ID {
+		s = suspect{Finding: apiUnreachable.On(e.Name, "%s", e.Seen.Blind), rank: rankFault, healthy: true}
+	}
+	if ready.IsFalse() {
+		s.Since = ready.Since()
+	}
+	return []suspect{s}
+}
+
+var unregistered = anyOf(`ClusterUnavailable`)
+
+// conditions reads the management cluster of a kind that has no planner.
+func (e Evidence) conditions() []suspect {
+	var suspects []suspect
+	// Where the driver has named a cause, it has read these conditions and knows more.
+	if len(finding.Blocking(e.Seen.Findings)) > 0 {
+		return nil
+	}
+	for _, name := range []string{"Updated", "Upgraded", "Provisioned", "Ready"} {
+		if condition := e.Management.Conditions.Get(name); condition.IsUnmet() && condition.Message != "" {
+			s := said(e.Name, "Rancher", condition)
+			// Progress comes in too many forms to be all known, but is never False.
+			s.healthy = s.healthy || s.ID == unknown.ID && !condition.IsFalse()
+			// It may be left from an earlier change. Only the kind's driver can tell.
+			s.Permanent = false
+			suspects = append(suspects, s)
+		}
+	}
+	return suspects
+}
+
+// nodes finds those that are down, or were cordoned and left.
+func (e Evidence) nodes() []suspect {
+	if e.Seen.Blind != "" {
+		return nil
+	}
+	readiness := make(map[string]rancher.Condition, len(e.Nodes))
+	for _, node := range e.Nodes {
+		readiness[node.Metadata.Name] = node.Status.Conditions.Get("Ready")
+	}
+	var suspects []suspect
+	for _, node := range e.Seen.Nodes {
+		ready := readiness[node.Name]
+		switch {
+		case node.LeftOut:
+		case !node.Ready:
+			found := nodeNotReady.On(node.Name, "the Node is not Ready: %s", ready.Words())
+			suspects = append(suspects, suspect{Finding: dated(found, ready.Since()), rank: rankRoot, healthy: true})
+		case node.Cordoned && node.Updated:
+			suspects = append(suspects, suspect{Finding: nodeCordoned.On(node.Name, "the Node runs %s and is cordoned", node.Version), rank: rankAside, healthy: true})
+		case node.Cordoned && e.ControlPlane == nil:
+			found := kubeletNotUpdated.On(node.Name, "the Node is cordoned and still runs %s, not %s", node.Version, e.Seen.Desired).
+				WithRemedy("See whether it is still being drained, then read the log of whatever upgrades it.")
+			suspects = append(suspects, suspect{Finding: found, rank: rankAside, healthy: true})
+		}
+	}
+	return suspects
+}
+
+// workloads reads pods and events. An image that cannot be pulled holds up whatever waits for its pod.
+func (e Evidence) workloads() []suspect {
+	var suspects []suspect
+	for _, pod := range e.Pods {
+		if found, troubled := pod.Trouble(); troubled && found.ID == imagePullFailed.ID {
+			suspects = append(suspects, suspect{Finding: found, rank: e.rankOn(pod.Spec.NodeName)})
+		} else if troubled {
+			suspects = append(suspects, suspect{Finding: found, rank: rankAside, healthy: true})
+		} else if node, _ := e.node(pod.Spec.NodeName); node.Cordoned && !node.Updated && pod.Overstays(e.Now) {
+			found := drainBlocked.On(node.Name, "pod %s was evicted and does not end", pod.FullName()).
+				WithRemedy("Look at the pod's finalizers and volumes.")
+			suspects = append(suspects, suspect{Finding: dated(found, pod.Metadata.DeletionTimestamp), rank: rankFault})
+		}
+	}
+	for _, event := range e.Events {
+		if found, troubled := event.Trouble(e.Now); troubled {
+			suspects = append(suspects, suspect{Finding: found, rank: rankAside, healthy: true})
+		}
+	}
+	return suspects
+}
+
+// rankOn ranks a fault by whether it is on a node that the hop is working on.
+func (e Evidence) rankOn(name string) rank {
+	node, found := e.node(name)
+	busy := slices.ContainsFunc(e.Seen.Pending, func(p upgrade.Pending) bool { return slices.Contains(p.Nodes, name) })
+	if found && (busy || node.Cordoned || !node.Ready) {
+		return rankFault
+	}
+	return rankAside
+}
+
+func (e Evidence) node(name string) (upgrade.Node, bool) {
+	if i := slices.IndexFunc(e.Seen.Nodes, func(node upgrade.Node) bool { return node.Name == name }); i >= 0 {
+		return e.Seen.Nodes[i], true
+	}
+	return upgrade.Node{}, false
+}

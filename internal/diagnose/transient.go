@@ -1,0 +1,59 @@
+package diagnose
+
+import (
+	"regexp"
+	"sync"
+)
+
+// plannerLine is the form of the planner's messages: verb, tier, Machines and, for one Machine, its detail.
+var plannerLine = regexp.MustCompile(`(?i)\b(?:configuring|provisioning|draining|uncordoning|non-ready|failing) [a-z -]+ (?:node|machine)\(s\) ?([\w.,-]*)(?: and \d+ more)?(?:: (.*))?$`)
+
+type transientForms struct {
+	levels, flags, hiccups, alarms, faults, plannerSteps, progress, benign *regexp.Regexp
+}
+
+var harmless = sync.OnceValue(func() transientForms {
+	return transientForms{
+		levels: anyOf(`\[(info|debug) ?\]`, `\binfo\[\d+\]`, `level=info`),
+		flags:  anyOf(`--[\w-]+=\S+`, `\?timeout=\w+`),
+		// Errors that a healthy hop shows.
+		hiccups: anyOf(
+			`operation cannot be fulfilled on \S+ "[^"]*": the object has been modified`, `the object has been modified`,
+			`cluster health check failed\W*$`,
+			`cluster health check failed: failed to communicate with api server( during namespace check)?(\W*$|: .*(connection (refused|reset by peer)|deadline exceeded|timeout|\beof|shutting down|apiserver not ready|connection lost))`,
+			`version upgrade is not ready, try again later`, `too old resource version`,
+		),
+		alarms: anyOf(`\b(panic|fatal|denied|forbidden|unauthorized|invalid|corrupt\w*|x509|no space|no such|not found|out of memory|crash\w*|exit (code|status)|exited)\b`),
+		faults: anyOf(
+			`fail|error|\berro?\b|fata|panic|unable|cannot|can't|n't\b|\bnot?\b|\bnever\b|denied|forbid|unauthori|invalid|refus|reject|time(d)? ?out|deadline|exceed`,
+			`unhealthy|unavailable|unreachable|unknown|unsupported|unexpected|missing|crash|back-?off|kill|\boom|corrupt|stuck|stall|paused|broken|lost|abort|x509|\bbad\b|\bexit|insufficient|expired|warn|\bfull\b|\bdown\b`,
+		),
+		plannerSteps: anyOf(
+			`^(draining node|drain completed|waiting for uncordon to finish|waiting for (bootstrap etcd|etcd|control plane) to be available|waiting for cluster pre-bootstrap to complete)\W*$`,
+		),
+		progress: anyOf(
+			`\bbeing (upgraded|updated|provisioned)\b`, `\bis still running\b`, `\bdrain completed\b`, `\bprovisioning done\b`, `worker-upgrade: `,
+			`\bsuccessfully\b`, `\b(finished|completed|succeeded|is healthy|is ready|are ready)\b`, `^custom-[0-9a-f]{12}(,custom-[0-9a-f]{12})*( and \d+ more)?$`,
+			`(^|[\]:|"] ?)(updating|upgrading|provisioning|configuring|reconciling|draining|cordoning|uncordoning|evicting|deploying|pulling|pre-pulling|building|starting|restarting|creating|saving|checking|setting up|refreshing|processing|executing|initiating|generating|removing|adding|syncing|applying|now checking|running)\b`,
+			`waiting for (uncordon|(bootstrap etcd|etcd|control plane|join url|api) to be available|cluster pre-bootstrap|(the )?(cluster|control ?plane|nodegroups?|node ?pools?)( \S+)? to (finish )?(updat|upgrad)|system-upgrade-controller helm chart reconciliation\W*$|\[[\w-]+\] container to exit)`,
+			`has not been fully reconciled yet`,
+		),
+		// Progress that happens to use a word of failure.
+		benign: anyOf(`has not been fully reconciled yet`, `container to exit`),
+	}
+})
+
+// isTransient takes a normalised line that showed no sign of a fault. Only known
+// forms pass, and only with no word of failure beside them.
+func isTransient(words string) bool {
+	forms := harmless()
+	words = forms.flags.ReplaceAllString(forms.levels.ReplaceAllString(words, ":"), "")
+	if forms.hiccups.MatchString(words) {
+		return !forms.alarms.MatchString(words)
+	}
+	if parts := plannerLine.FindStringSubmatchIndex(words); parts != nil {
+		hasDetail := parts[4] >= 0
+		return !forms.faults.MatchString(words[:parts[2]]) && (!hasDetail || forms.plannerSteps.MatchString(words[parts[4]:]))
+	}
+	return forms.progress.MatchString(words) && !forms.faults.MatchString(forms.benign.ReplaceAllString(words, ""))
+}
