@@ -163,7 +163,7 @@ func patchSpec[Spec any](ctx context.Context, client *rancher.Client, objects *O
 		Metadata rancher.Meta `json:"metadata"`
 		Spec     Spec         `json:"spec"`
 	}{rancher.Meta{ResourceVersion: objects.Provisioning.Metadata.ResourceVersion}, spec}
-	return client.Local().Patch(ctx, rancher.ProvisioningPath(objects.Namespace, objects.Name), patch, nil)
+	return client.Local().Patch(ctx, rancher.ProvisioningPath(objects.Namespace, objects.Name)+rancher.AsOurs, patch, nil)
 }
 
 func (provisioned) recovery(cluster Cluster, hop journal.Entry) string {

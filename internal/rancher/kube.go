@@ -14,6 +14,12 @@ import (
 // LocalID is the id of the cluster that Rancher itself runs in.
 const LocalID = "local"
 
+// FieldManager marks this provider's writes of a cluster's version. The guard knows them by it.
+const FieldManager = "rancherupgrade"
+
+// AsOurs is the query that marks a write with FieldManager.
+const AsOurs = "?fieldManager=" + FieldManager
+
 const (
 	proxyRoot       = "/k8s/clusters/"
 	defaultPageSize = "500"

@@ -181,9 +181,15 @@ func (s *Simulator) serveHTTP(w http.ResponseWriter, r *http.Request, direct boo
 	if err != nil {
 		panic(http.ErrAbortHandler)
 	}
-	maps.Copy(w.Header(), answer.header)
+	maps.Copy(w.Header(), s.headerOf(answer))
 	w.WriteHeader(answer.status)
 	_, _ = w.Write(answer.body) // A client that has gone needs no answer.
+}
+
+func (s *Simulator) headerOf(answer *reply) http.Header {
+	header := http.Header{"Date": {s.clock().UTC().Format(http.TimeFormat)}}
+	maps.Copy(header, answer.header)
+	return header
 }
 
 // Transport reaches the simulator in memory, at [URL], [KubernetesURL] and [DockerHost].
@@ -199,11 +205,9 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	header := http.Header{}
-	maps.Copy(header, answer.header)
 	return &http.Response{
 		Status: fmt.Sprintf("%d %s", answer.status, http.StatusText(answer.status)), StatusCode: answer.status,
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: r, Header: header,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: r, Header: t.sim.headerOf(answer),
 		Body: io.NopCloser(bytes.NewReader(answer.body)), ContentLength: int64(len(answer.body)),
 	}, nil
 }

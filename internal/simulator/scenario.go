@@ -18,6 +18,8 @@ type Scenario struct {
 	NodeTime time.Duration `yaml:"node_time"`
 	// Latency is added to every request.
 	Latency time.Duration `yaml:"latency"`
+	// ClockSkew is how far the clocks of Rancher and its clusters are ahead of the machine's.
+	ClockSkew time.Duration `yaml:"clock_skew"`
 	// Seed decides which requests a fault with a rate strikes.
 	Seed uint64 `yaml:"seed"`
 	// Token describes the token that the simulator hands out: an admin's by default.

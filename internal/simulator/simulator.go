@@ -50,7 +50,7 @@ func New(scenario Scenario) (*Simulator, error) {
 	if err := scenario.normalize(); err != nil {
 		return nil, err
 	}
-	now := time.Now()
+	now := time.Now().Add(scenario.ClockSkew)
 	s := &Simulator{
 		scenario: scenario, epoch: now, now: now,
 		random: rand.New(rand.NewPCG(scenario.Seed, 0)), //nolint:gosec // Runs must repeat from their seed.
@@ -102,9 +102,11 @@ func (s *Simulator) populate() error {
 // lock takes the simulator and brings it up to the present. Use it as "defer s.lock()()".
 func (s *Simulator) lock() (unlock func()) {
 	s.mu.Lock()
-	s.advance(time.Now())
+	s.advance(s.clock())
 	return s.mu.Unlock
 }
+
+func (s *Simulator) clock() time.Time { return time.Now().Add(s.scenario.ClockSkew) }
 
 // Token returns the bearer token that the scenario describes.
 func (s *Simulator) Token() string { return s.token }
