@@ -1,0 +1,34 @@
+GO       ?= go
+BINARY   := terraform-provider-rancherupgrade
+# Extra flags for `go test`, such as -race or -run.
+TESTARGS ?=
+
+export CHECKPOINT_DISABLE := 1
+
+.PHONY: build test test-live demo lint docs
+
+build:
+	$(GO) build -o bin/$(BINARY) .
+	$(GO) build -o bin/rancher-sim ./internal/simulator/cmd/rancher-sim
+
+# Unit tests, and acceptance tests through the real terraform. TERRAFORM=tofu picks another program.
+test: build
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -timeout 20m $(TESTARGS) ./...
+
+# Against the Rancher that RANCHER_URL names. Read-only unless RANCHER_TEST_CLUSTER and RANCHER_TEST_TARGET are set.
+test-live: build
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -tags live -count 1 -timeout 0 -v ./internal/live
+
+demo: build
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform scripts/demo
+
+lint:
+	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	$(GO) vet -tags integration,live ./...
+	linter=$$(scripts/tool golangci-lint) && $$linter run ./...
+
+# An older Terraform, or OpenTofu, would silently leave out the pages of actions and list resources.
+docs:
+	$(GO) run ./internal/finding/cmd/findings-page > templates/guides/findings.md.tmpl
+	terraform=$$(scripts/tool terraform-newest) && PATH="$$(dirname "$$terraform"):$$PATH" \
+		$(GO) tool -modfile tools/go.mod tfplugindocs generate --provider-name rancherupgrade

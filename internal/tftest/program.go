@@ -1,0 +1,64 @@
+// Package tftest runs the real terraform, or tofu, as a user would: in a folder, with the built provider.
+package tftest
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+)
+
+// Program returns the terraform or tofu that tests run: the one that TERRAFORM names, or else the first on PATH.
+func Program() (string, error) {
+	for _, name := range []string{os.Getenv("TERRAFORM"), "terraform", "tofu"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return filepath.Abs(path)
+		}
+	}
+	return "", errors.New("neither terraform nor tofu is on PATH: run the tests with `make test`, which installs one")
+}
+
+// IsOpenTofu tells the two programs apart.
+func IsOpenTofu(program string) bool { return strings.HasPrefix(filepath.Base(program), "tofu") }
+
+// Isolate keeps a developer's own Rancher, engine and Terraform settings out of this process and its children.
+func Isolate() {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		for _, prefix := range []string{"RANCHER_", "KUBE_", "DOCKER_", "TF_CLI_", "TF_VAR_", "TF_WORKSPACE"} {
+			if strings.HasPrefix(name, prefix) {
+				_ = os.Unsetenv(name)
+			}
+		}
+	}
+	_ = os.Setenv("CHECKPOINT_DISABLE", "1")
+}
+
+// Listen serves a simulator on loopback until the test ends.
+func Listen(t testing.TB, sim *simulator.Simulator) *simulator.Endpoint {
+	t.Helper()
+	endpoint, err := sim.Listen()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = endpoint.Close() })
+	return endpoint
+}
+
+// ProviderBlock configures the provider for a simulator.
+func ProviderBlock(endpoint *simulator.Endpoint, arguments ...string) string {
+	return fmt.Sprintf(`
+provider "rancherupgrade" {
+  api_url       = %q
+  token_key     = %q
+  ca_certs      = %q
+  poll_interval = "20ms"
+  %s
+}
+`, endpoint.URL, endpoint.Token, endpoint.CACerts, strings.Join(arguments, "\n  "))
+}
