@@ -6,6 +6,7 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 )
 
 func (r *run) backUp(ctx context.Context, hop Hop) error {
@@ -44,7 +45,7 @@ func (r *run) awaitBackup(ctx context.Context, hop Hop) error {
 		if waitingFor == "" {
 			return outlook{}, err
 		}
-		return outlook{waiting: append([]string{waitingFor}, r.verdict.Waiting...)}, err
+		return outlook{waiting: append([]string{"waiting for " + text.Clean(waitingFor)}, r.verdict.Waiting...)}, err
 	})
 }
 
