@@ -32,7 +32,7 @@ func (e *Estate) ClusterJob(target cluster.Cluster, settings upgrade.Settings) u
 	driver := cluster.NewDriver(e.Client, target)
 	return upgrade.Job{
 		Subject:   target.Subject(),
-		Driver:    driver,
+		Driver:    routedDriver{Driver: driver, estate: e, accept: settings.Accept},
 		Inspector: clusterInspector{estate: e, driver: driver, settings: settings},
 		Journal:   journal.ForCluster(e.Client.Local(), target.ID),
 		Lock:      lock.ForCluster(e.Client.Local(), e.Clock, target.ID, settings.LockTTL),

@@ -56,11 +56,18 @@ func (e *Estate) survey(ctx context.Context) (survey *Survey, err error) {
 	return survey, nil
 }
 
-// RouteServer describes the server for routing. How it is installed cannot be seen from here.
+// RouteServer describes the server for routing. Its install is unknown where the token cannot see the local cluster.
 func (s *Survey) RouteServer() route.Server {
 	server := route.Server{Version: s.Server.Version, Edition: catalog.Community}
 	if s.Server.Prime {
 		server.Edition = catalog.Prime
+	}
+	if local := s.ByID(rancher.LocalID); local != nil {
+		server.Install = catalog.Helm
+		// Rancher gives the K3s inside its own image no k3sConfig, so that nobody can upgrade it.
+		if driver := local.Management.Driver; driver == "local" || driver == "k3s" && local.Management.K3sConfig == nil {
+			server.Install = catalog.Docker
+		}
 	}
 	return server
 }
