@@ -1,0 +1,53 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// MaxHistory bounds the hops that a rollout's history and report hold, and with them the size of its state.
+const MaxHistory = 500
+
+// Finished is a hop that was seen to be done.
+type Finished struct {
+	// Subject is a cluster's key, or "rancher".
+	Subject string
+	journal.Entry
+}
+
+// Report writes the audit record in Markdown.
+func Report(summary string, history []Finished, accept finding.Acceptances) string {
+	var hops, accepted, repairs [][]string
+	for _, hop := range history {
+		hops = append(hops, []string{
+			hop.Subject, hop.From.String(), hop.To.String(), hop.StartedAt.UTC().Format(time.DateTime), hop.FinishedAt.UTC().Format(time.DateTime),
+			hop.FinishedAt.Sub(hop.StartedAt).Round(time.Second).String(), cmp.Or(hop.RestorePoint, "none"),
+		})
+		for _, name := range hop.Accepted {
+			id, subject := finding.SplitName(name)
+			reason, _ := accept.Reason(finding.Finding{ID: id, Subject: subject})
+			accepted = append(accepted, []string{hop.Subject, hop.To.String(), name, cmp.Or(reason, "no longer in the configuration")})
+		}
+		for _, repair := range hop.Repairs {
+			repairs = append(repairs, []string{hop.Subject, hop.To.String(), repair})
+		}
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "# Rollout report\n\n%s\n", text.Markdown(summary))
+	if len(history) == MaxHistory {
+		fmt.Fprintf(&out, "\nThese are the latest %d hops. Each cluster's journal holds its own earlier ones.\n", MaxHistory)
+	}
+	section := func(title string, rows [][]string, header ...string) {
+		fmt.Fprintf(&out, "\n## %s\n\n%s", title, cmp.Or(text.MarkdownTable(header, rows), "None.\n"))
+	}
+	section("Hops", hops, "What moved", "From", "To", "Started (UTC)", "Finished (UTC)", "Took", "Restore point")
+	section("Accepted findings", accepted, "What moved", "To", "Finding", "Reason")
+	section("Repairs", repairs, "What moved", "To", "Repair")
+	return out.String()
+}

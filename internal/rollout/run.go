@@ -1,0 +1,338 @@
+package rollout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/schedule"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// longestSoak is the most that an apply sleeps for a soak. A longer one is left to the next apply.
+const longestSoak = 5 * time.Minute
+
+var clusterGone = finding.Define(finding.Rule{
+	ID: "cluster-removed", Stage: finding.StageRun, Severity: finding.Warn,
+	Meaning: "A cluster in a rollout's plan was deleted before its hops were made. They are left out.",
+})
+
+// Apply is one apply of a rollout.
+type Apply struct {
+	Estate *estate.Estate
+	// ServerJob is nil where the rollout moves clusters only.
+	ServerJob func(upgrade.Settings) upgrade.Job
+	Config    Config
+	// Snapshot is the one that Plan was made from. A cluster that it lacks is never touched.
+	Snapshot Snapshot
+	Plan     Plan
+	Settings upgrade.Settings
+	Gate     schedule.Gate
+	// Arrivals are from the last apply's outcome.
+	Arrivals Arrivals
+	// Report, which may be nil, hears each change of progress, with the planned hops that are behind us. Calls may overlap.
+	Report func(progress upgrade.Progress, hopsDone int)
+}
+
+// Outcome is what an apply did, whether or not it failed.
+type Outcome struct {
+	// HopsDone counts the planned hops that are behind us, whoever made them.
+	HopsDone int
+	Finished []Finished
+	// Stopped says why the apply stopped on purpose, and when the next can go on.
+	Stopped  string
+	Findings []finding.Finding
+	// Failures are in order of subject.
+	Failures []*upgrade.Failure
+	Arrivals Arrivals
+}
+
+// run is the state of one call of Run.
+type run struct {
+	Apply
+	members map[string]Member
+
+	// mutex guards the rest while a batch runs.
+	mutex   sync.Mutex
+	outcome Outcome
+	// ahead is each subject's hops that are not yet handed to the engine, for checks to look over.
+	ahead   map[string][]upgrade.Hop
+	history map[string][]journal.Entry
+	// dropped clusters have failed or gone, and make no further hop.
+	dropped  map[string]bool
+	failures map[string]int
+	halted   bool
+}
+
+// Run sees hops in flight to their end, then makes the plan's. Its error is for
+// an estate that could not be read: a hop that fails is in the outcome.
+func (a Apply) Run(ctx context.Context) (Outcome, error) {
+	a.Settings = a.Settings.WithDefaults()
+	r := &run{
+		Apply: a, members: map[string]Member{}, ahead: RoutesOf(slices.Concat(a.Plan.Steps, a.Plan.Later)),
+		history: map[string][]journal.Entry{}, dropped: map[string]bool{}, failures: map[string]int{},
+	}
+	r.outcome.Arrivals = Arrivals{}
+	maps.Copy(r.outcome.Arrivals, a.Arrivals)
+	for _, member := range a.Snapshot.Members {
+		r.members[member.Key] = member
+	}
+	err := r.all(ctx)
+	r.outcome.Findings = finding.Sorted(r.outcome.Findings)
+	slices.SortFunc(r.outcome.Failures, func(a, b *upgrade.Failure) int { return cmp.Compare(a.Progress.Subject.Name, b.Progress.Subject.Name) })
+	return r.outcome, err
+}
+
+func (r *run) all(ctx context.Context) error {
+	// The server comes first: while it is down, no cluster can be seen.
+	if r.ServerJob != nil {
+		if r.move(ctx, serverKey, nil); r.halted {
+			return nil
+		}
+	}
+	if err := r.resume(ctx); err != nil {
+		return err
+	}
+	for _, b := range batchesOf(r.Plan.Steps, r.Config.waves(), r.Snapshot.localKey()) {
+		// A cluster that failed may still be moving, and Rancher must not restart under it.
+		if r.halted || r.outcome.Stopped != "" || (b.component == version.Rancher || b.local) && len(r.outcome.Failures) > 0 {
+			break
+		}
+		if err := r.soak(ctx, b); err != nil {
+			return err
+		}
+		if r.outcome.Stopped == "" {
+			r.each(b.keys, b.wave.MaxParallel, func(key string) { r.move(ctx, key, b.hops[key]) })
+		}
+	}
+	return nil
+}
+
+// resume finds the planned clusters that have gone, and waits for those that are moving.
+func (r *run) resume(ctx context.Context) error {
+	survey, err := r.Estate.FreshSurvey(ctx)
+	var view View
+	if err == nil {
+		view, err = Observe(ctx, survey, r.Settings)
+	}
+	if err != nil {
+		return fmt.Errorf("reading the estate: %w", err)
+	}
+	standings := make(map[string]upgrade.Standing, len(view.Members))
+	for _, member := range view.Members {
+		standings[member.ID] = view.Standings[member.Key]
+	}
+	var moving []string
+	r.outcome.Arrivals = Arrivals{}
+	for _, member := range r.Snapshot.Members {
+		switch standing, listed := standings[member.ID]; {
+		case r.Plan.Waves[member.Key] == "":
+		case !listed && r.isGone(ctx, member):
+			r.dropGone(member.Key)
+		case standing.InFlight || member.InFlight:
+			moving = append(moving, member.Key)
+		default:
+			r.noteStanding(member.Key, standing)
+		}
+	}
+	// They are moving whether or not we look, so max_parallel has no say.
+	r.each(moving, readsAtOnce, func(key string) { r.move(ctx, key, nil) })
+	return nil
+}
+
+func (r *run) each(keys []string, atOnce int, do func(key string)) {
+	var group errgroup.Group
+	group.SetLimit(max(1, atOnce))
+	for _, key := range keys {
+		group.Go(func() error { do(key); return nil })
+	}
+	_ = group.Wait() // No call returns an error.
+}
+
+// soak sleeps through what is left of a short soak, and stops the apply for a long one.
+func (r *run) soak(ctx context.Context, b batch) error {
+	if b.component == version.Rancher {
+		return nil
+	}
+	until, reason := r.soakedAt(b)
+	left := until.Sub(r.Estate.Clock.Now())
+	if left <= 0 {
+		return nil
+	}
+	deadline, limited := ctx.Deadline()
+	if left > min(longestSoak, r.Settings.StallAfter) || limited && until.After(deadline) || r.Gate.RefusesHop(until, 0, true) != "" {
+		r.outcome.Stopped = reason
+		return nil
+	}
+	r.report(upgrade.Progress{Subject: upgrade.Subject{Component: b.component, Name: "wave " + b.wave.Name}, Doing: reason})
+	if err := r.Estate.Clock.Sleep(ctx, left); err != nil {
+		return fmt.Errorf("interrupted while %s: %w", reason, err)
+	}
+	return nil
+}
+
+// move hands one subject's hops to the engine. With none, the engine only sees a hop in flight to its end.
+func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
+	later, admitted := r.admit(key, hops)
+	if !admitted {
+		return
+	}
+	settings := r.Settings
+	settings.Gate = gate{r, key}
+	var job upgrade.Job
+	if key == serverKey {
+		job = r.ServerJob(settings)
+	} else {
+		job = r.Estate.ClusterJob(r.members[key].Cluster, settings)
+	}
+	job.Later, job.Known, job.Report = later, r.Plan.acceptedOf(cmp.Or(key, route.ServerSubject)), r.report
+	result, err := r.Estate.Run(ctx, job, hops)
+	gone := err != nil && key != serverKey && r.isGone(ctx, r.members[key])
+
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.record(key, result)
+	failure, failed := errors.AsType[*upgrade.Failure](err)
+	switch {
+	case gone:
+		r.dropGone(key)
+	case failed:
+		wave := r.waveOf(key)
+		r.outcome.Failures, r.dropped[key] = append(r.outcome.Failures, failure), true
+		r.failures[wave.Name]++
+		r.halted = r.halted || r.failures[wave.Name] > wave.MaxFailures || ctx.Err() != nil
+	case result.Stopped != "":
+		r.stop(result.Stopped)
+	default:
+		r.noteStanding(key, result.Standing)
+	}
+}
+
+// admit asks the gate before the engine does, which saves taking a lock only to hear no.
+func (r *run) admit(key string, hops []upgrade.Hop) (later []upgrade.Hop, admitted bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.dropped[key] {
+		return nil, false
+	}
+	if len(hops) > 0 {
+		if reason := r.refuses(key, r.Estate.Clock.Now(), r.history[key]); reason != "" {
+			r.stop(reason)
+			return nil, false
+		}
+	}
+	r.ahead[key] = r.ahead[key][len(hops):]
+	return r.ahead[key], true
+}
+
+func (r *run) stop(reason string) {
+	if !r.halted {
+		r.outcome.Stopped = cmp.Or(r.outcome.Stopped, reason)
+	}
+}
+
+// gate is one subject's view of the apply's gate, which also shuts after too many failures.
+type gate struct {
+	run *run
+	key string
+}
+
+func (g gate) Refuses(now time.Time, history []journal.Entry) string {
+	g.run.mutex.Lock()
+	defer g.run.mutex.Unlock()
+	return g.run.refuses(g.key, now, history)
+}
+
+func (r *run) refuses(key string, now time.Time, history []journal.Entry) string {
+	if r.halted {
+		return "another hop has failed"
+	}
+	expected := r.Gate.Expect(history)
+	if expected == 0 && key != serverKey {
+		expected = r.Gate.Expect(r.peers(key))
+	}
+	return r.Gate.RefusesHop(now, expected, len(r.outcome.Finished) > 0)
+}
+
+// peers gives a cluster with no past of its own the latest hops of others to go by.
+func (r *run) peers(key string) []journal.Entry {
+	const enough = 5
+	var hops []journal.Entry
+	for _, member := range r.Snapshot.Members {
+		if history := r.history[member.Key]; len(history) > 0 && member.Kind == r.members[key].Kind {
+			if hops = append(hops, history[len(history)-1]); len(hops) == enough {
+				break
+			}
+		}
+	}
+	return hops
+}
+
+func (r *run) record(key string, result upgrade.Result) {
+	r.outcome.HopsDone += result.HopsDone
+	r.outcome.Findings = append(r.outcome.Findings, about(key, result.Findings)...)
+	for _, entry := range result.Finished {
+		r.outcome.Finished = append(r.outcome.Finished, Finished{Subject: cmp.Or(key, route.ServerSubject), Entry: entry})
+	}
+}
+
+// about says which cluster a finding is from, where its subject is a node or an object that many clusters have.
+func about(key string, findings []finding.Finding) []finding.Finding {
+	placed := slices.Clone(findings)
+	for i, f := range placed {
+		if key != serverKey && text.Fold(f.Subject) != text.Fold(key) {
+			placed[i].Summary = fmt.Sprintf("In %s: %s", key, f.Summary)
+		}
+	}
+	return placed
+}
+
+func (r *run) noteStanding(key string, standing upgrade.Standing) {
+	r.history[key] = standing.History
+	if id := r.members[key].ID; r.waveOf(key).Soak > 0 && !standing.Desired.IsZero() {
+		r.outcome.Arrivals[id] = arrivalOf(standing.Desired, standing.History, r.Arrivals[id], r.Estate.Clock.Now())
+	}
+}
+
+// waveOf gives the server a wave with no name, which allows no failure.
+func (r *run) waveOf(key string) Wave {
+	for _, wave := range r.Config.waves() {
+		if wave.Name == r.Plan.Waves[key] {
+			return wave
+		}
+	}
+	return Wave{}
+}
+
+func (r *run) isGone(ctx context.Context, member Member) bool {
+	_, err := r.Estate.Client.Cluster(ctx, member.ID)
+	return rancher.IsGone(err)
+}
+
+func (r *run) dropGone(key string) {
+	r.dropped[key] = true
+	r.outcome.Findings = append(r.outcome.Findings, clusterGone.On(key, "the cluster no longer exists, so its hops are left out"))
+}
+
+func (r *run) report(progress upgrade.Progress) {
+	if r.Report != nil {
+		r.mutex.Lock()
+		done := r.outcome.HopsDone
+		r.mutex.Unlock()
+		r.Report(progress, done)
+	}
+}

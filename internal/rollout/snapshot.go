@@ -1,0 +1,148 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// readsAtOnce bounds the clusters that are read, or only watched, at one time.
+const readsAtOnce = 16
+
+// Snapshot is all that a plan depends on. Refresh stores it, so it holds nothing that changes by itself.
+type Snapshot struct {
+	Server route.Server `json:"server"`
+	// ServerInFlight marks a Rancher hop that is running, or has ended without being verified.
+	ServerInFlight bool                                       `json:"serverInFlight,omitempty"`
+	Available      []version.Version                          `json:"available"`
+	Offered        map[version.Distribution][]version.Version `json:"offered,omitempty"`
+	Members        []Member                                   `json:"members"`
+}
+
+// Member is one cluster of a snapshot.
+type Member struct {
+	cluster.Cluster
+	// Key is what plans call the cluster: its name, or namespace/name or its id where that is needed to tell it apart.
+	Key string `json:"key"`
+	// Labels stand in for the cluster's own, which are not stored with it.
+	Labels map[string]string `json:"labels,omitempty"`
+	// Version is the one last written.
+	Version  version.Version `json:"version"`
+	InFlight bool            `json:"inFlight,omitempty"`
+}
+
+// HasLabels reports whether the cluster has all of them.
+func (m Member) HasLabels(wanted map[string]string) bool {
+	for name, value := range wanted {
+		if actual, has := m.Labels[strings.TrimSpace(name)]; !has || text.Fold(actual) != text.Fold(value) {
+			return false
+		}
+	}
+	return true
+}
+
+// View is a snapshot, with where each part of it stands.
+type View struct {
+	Snapshot
+	// Standings are by key.
+	Standings map[string]upgrade.Standing
+	// ServerStanding is nil where the server's host is not looked at.
+	ServerStanding *upgrade.Standing
+}
+
+// Observe turns a survey into a view. It costs no request for a cluster at rest.
+func Observe(ctx context.Context, survey *estate.Survey, settings upgrade.Settings) (View, error) {
+	standings := make([]upgrade.Standing, len(survey.Clusters))
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(readsAtOnce)
+	for i, objects := range survey.Clusters {
+		group.Go(func() (err error) {
+			standings[i], err = survey.Standing(reading, objects, settings)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return View{}, err
+	}
+
+	view := View{Standings: make(map[string]upgrade.Standing, len(standings))}
+	view.Server, view.Offered = survey.RouteServer(), map[version.Distribution][]version.Version{}
+	for i, key := range keysOf(survey.Clusters) {
+		objects, standing := survey.Clusters[i], standings[i]
+		view.Standings[key] = standing
+		view.Members = append(view.Members, Member{
+			Cluster: objects.Cluster, Key: key, Labels: objects.Labels, Version: standing.Desired, InFlight: standing.InFlight,
+		})
+		// A cloud is asked for its patches when a hop is due: asking now would cost a request for each cluster.
+		if distribution := objects.Kind.Distribution(); distribution != "" && !objects.Kind.IsHosted() && view.Offered[distribution] == nil {
+			offered, err := survey.Offered(ctx, objects)
+			if err != nil {
+				return View{}, err
+			}
+			view.Offered[distribution] = offered
+		}
+	}
+	return view, nil
+}
+
+func keysOf(clusters []*cluster.Objects) []string {
+	uses := map[string]int{}
+	for _, c := range clusters {
+		uses[text.Fold(c.Name)]++
+		uses[text.Fold(c.FullName())]++
+	}
+	keys := make([]string, len(clusters))
+	for i, c := range clusters {
+		switch {
+		// A display name is free text, and a key has to be safe to print.
+		case c.Name == "" || text.Clean(c.FullName()) != c.FullName() || uses[text.Fold(c.FullName())] > 1:
+			keys[i] = c.ID
+		case uses[text.Fold(c.Name)] > 1:
+			keys[i] = c.FullName()
+		default:
+			keys[i] = c.Name
+		}
+	}
+	return keys
+}
+
+// Request describes the estate to the planner, without targets.
+func (s Snapshot) Request() route.Request {
+	request := route.Request{Server: s.Server, Available: s.Available, Offered: s.Offered, Clusters: make([]route.Cluster, len(s.Members))}
+	for i, member := range s.Members {
+		request.Clusters[i] = route.Cluster{Name: member.Key, Kind: member.Kind, Version: member.Version, Local: member.Local}
+	}
+	return request
+}
+
+// IsEmbedded reports the K3s inside the Docker image of Rancher, which takes no part in a rollout.
+func (s Snapshot) IsEmbedded(member Member) bool {
+	return member.Local && s.Server.Install == catalog.Docker
+}
+
+func (s Snapshot) localKey() string {
+	if at := slices.IndexFunc(s.Members, func(m Member) bool { return m.Local }); at >= 0 {
+		return s.Members[at].Key
+	}
+	return ""
+}
+
+// InFlight lists the clusters of the plan's waves whose hop has to be seen to its end.
+func (s Snapshot) InFlight(plan Plan) (keys []string) {
+	for _, member := range s.Members {
+		if member.InFlight && plan.Waves[member.Key] != "" {
+			keys = append(keys, member.Key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,54 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Arrival is since when a cluster is known to have run its minor.
+type Arrival struct {
+	Minor version.Version `json:"minor"`
+	At    time.Time       `json:"at"`
+}
+
+// Arrivals are by cluster id. They are kept between applies for the clusters
+// whose journal does not say, so that such a soak restarts once and not every time.
+type Arrivals map[string]Arrival
+
+// arrivalOf prefers the journal, then what an earlier apply noted, and otherwise starts the soak now.
+func arrivalOf(running version.Version, history []journal.Entry, noted Arrival, now time.Time) Arrival {
+	if len(history) > 0 {
+		if last := history[len(history)-1]; last.To.Matches(running) && !last.FinishedAt.IsZero() {
+			return Arrival{running.Line(), last.FinishedAt}
+		}
+	}
+	if noted.Minor == running.Line() {
+		return noted
+	}
+	return Arrival{running.Line(), now.UTC().Truncate(time.Millisecond)}
+}
+
+// soakedAt returns when the waves before a batch will have soaked its minor, and says what is waited for.
+func (r *run) soakedAt(b batch) (until time.Time, reason string) {
+	earlier := r.Config.waves()
+	if !b.local {
+		earlier = earlier[:slices.IndexFunc(earlier, func(wave Wave) bool { return wave.Name == b.wave.Name })]
+	}
+	for _, wave := range earlier {
+		for _, member := range r.Snapshot.Members {
+			arrival := r.outcome.Arrivals[member.ID]
+			if member.Local || r.Plan.Waves[member.Key] != wave.Name || arrival.Minor != b.minor || r.dropped[member.Key] {
+				continue
+			}
+			if end := arrival.At.Add(wave.Soak); wave.Soak > 0 && end.After(until) {
+				until = end
+				reason = fmt.Sprintf("wave %s is soaking on %s; the next hop can start at %s", wave.Name, b.minor, end.UTC().Format(time.RFC3339))
+			}
+		}
+	}
+	return until, reason
+}
