@@ -5,7 +5,7 @@ TESTARGS ?=
 
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: build test test-live demo lint docs
+.PHONY: catalog build test test-live demo lint docs
 
 build:
 	$(GO) build -o bin/$(BINARY) .
@@ -21,6 +21,10 @@ test-live: build
 
 demo: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform scripts/demo
+
+# Adds the Kubernetes releases in METADATA, the data.json of the Rancher minor RANCHER, to the embedded catalog.
+catalog:
+	$(GO) run ./internal/catalog/cmd/refresh -metadata "$(METADATA)" -rancher "$(RANCHER)"
 
 lint:
 	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }

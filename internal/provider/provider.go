@@ -80,9 +80,15 @@ func (p *rancherUpgrade) Resources(context.Context) []func() resource.Resource {
 }
 
 func (p *rancherUpgrade) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{}
+	return []func() datasource.DataSource{
+		newClustersDataSource,
+		newRouteDataSource,
+	}
 }
 
 func (p *rancherUpgrade) Functions(context.Context) []func() function.Function {
-	return []func() function.Function{}
+	return []func() function.Function{
+		newCheckHopFunction,
+		newCompareVersionsFunction,
+	}
 }

@@ -27,6 +27,7 @@ import (
 
 // runArguments are the arguments that the cluster, the server and the rollout share.
 type runArguments struct {
+	scheduleArguments
 	MaxHops    types.Int64    `tfsdk:"max_hops"`
 	StableFor  types.String   `tfsdk:"stable_for"`
 	StallAfter types.String   `tfsdk:"stall_after"`
@@ -48,6 +49,9 @@ func runArgumentsSchema(ctx context.Context) map[string]schema.Attribute {
 			Optional: true, Validators: []validator.Int64{int64validator.AtLeast(0)},
 			MarkdownDescription: "Start no more hops than this in one apply. The apply succeeds with `status` `partial`, and the next plan has the rest.",
 		},
+		"maintenance_window": maintenanceWindowSchema(),
+		"run_budget": duration(positiveDuration, "Start no hop once the apply has run this long, nor one that, going by `history`, would end later. "+
+			"A hop that has started is seen to its end. The apply succeeds with `status` `partial`."),
 		"stable_for":  duration(nonNegativeDuration, "How long everything must stay at the new version and ready before a hop is done. Defaults to `1m`."),
 		"stall_after": duration(positiveDuration, "How long nothing may move before the hop fails with its cause. A cause that cannot clear by itself fails it sooner. Defaults to `30m`."),
 		"hop_timeout": duration(positiveDuration, "The most that one hop may take, and the most that a run waits for another's lock. Defaults to `2h`."),

@@ -92,7 +92,14 @@ func (r *subjectResource) apply(ctx context.Context, model subjectModel, snapsho
 }
 
 func (r *subjectResource) run(ctx context.Context, model subjectModel, seen sighting, hops, later []upgrade.Hop, known []finding.Finding, diags *diag.Diagnostics) upgrade.Result {
-	job, err := model.job(ctx, r.backend, seen, model.common().settings())
+	settings := model.common().settings()
+	gate, err := model.common().gate(ctx, settings)
+	if err != nil {
+		fail(diags, "Invalid maintenance_window", err)
+		return upgrade.Result{}
+	}
+	settings.Gate = gate
+	job, err := model.job(ctx, r.backend, seen, settings)
 	var result upgrade.Result
 	if err == nil {
 		job.Later, job.Known, job.Report = later, known, logProgress(ctx)

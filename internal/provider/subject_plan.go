@@ -91,6 +91,7 @@ func (r *subjectResource) planHops(ctx context.Context, model subjectModel, snap
 		warnOf(diags, seen.Name, hopInFlight.On(seen.Name, "the hop to %s has not been seen to finish; apply first waits for it and verifies it", seen.Desired))
 	}
 	if len(now) > 0 && !r.backend.unknown {
+		plan.warnIfClosed(ctx, seen.Name, diags)
 		r.previewChecks(ctx, model, *seen, now, later, diags)
 	}
 	return now, later, seen.InFlight

@@ -34,3 +34,16 @@ func CheckHop(cat *catalog.Catalog, component version.Component, from, to versio
 	}
 	return findings[max(0, slices.IndexFunc(findings, isFinal))], false
 }
+
+// CheckStart refuses a version that a user gives as running, and that the component, or that kind of cluster, cannot run.
+func CheckStart(component version.Component, kind version.Kind, running version.Version) (broken finding.Finding, valid bool) {
+	findings := judgeTarget(component, running.NextLine(), running.Core())
+	if component == version.Kubernetes && kind != version.KindGeneric && running.Distribution() != "" && running.Distribution() != kind.Distribution() {
+		findings = append(findings, invalidVersion.On("", "%s is a release of %s, which a cluster of kind %s does not run", running, running.Distribution(), kind).
+			WithRemedy("Correct the kind or the version."))
+	}
+	if len(findings) > 0 {
+		return findings[0], false
+	}
+	return finding.Finding{}, true
+}

@@ -15,6 +15,7 @@ import (
 // allow; under one Rancher they go minor by minor, with the local cluster last.
 func Plan(cat *catalog.Catalog, request Request) Route {
 	p := newPlanner(cat, request.Server, request.Accept)
+	p.advisory = request.Advisory
 	serverHops := p.ascendEstate(request)
 	p.setStages(serverHops, request.Offered)
 	if !request.Kubernetes.IsZero() {

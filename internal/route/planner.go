@@ -14,9 +14,10 @@ import (
 
 // planner holds what the three kinds of request have in common.
 type planner struct {
-	catalog *catalog.Catalog
-	server  Server
-	accept  finding.Acceptances
+	catalog  *catalog.Catalog
+	server   Server
+	accept   finding.Acceptances
+	advisory bool
 	// named holds the subjects that acceptances name.
 	named map[string]bool
 	// bars are the hazards that refuse a hop on its versions alone.

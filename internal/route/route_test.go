@@ -252,6 +252,8 @@ func TestPlan(t *testing.T) {
 		"1.21 is no longer on offer":        {func(r *route.Request) { start(r, "2.6.14", "1.20.15", "2.7", "1.23") }, "refused version-not-offered", "[rke2-k3s-1.21-gap]"},
 		"the etcd gate under a later Rancher": {
 			func(r *route.Request) { start(r, "2.11.3", "v1.32.5+rke2r1", "2.12", "1.33") }, "2.12.3 v1.32.13+rke2r1 1.33", ""},
+		"advice may outrun the catalog": {
+			func(r *route.Request) { start(r, "2.15.0", "1.36.1", "2.17", ""); r.Advisory = true }, "2.16 2.17", "[catalog-outdated]"},
 		"clusters go first before an unknown Rancher": {
 			func(r *route.Request) { start(r, "2.15.0", "v1.35.7+rke2r1", "2.16.1", "1.37") }, "v1.36.3+rke2r1 2.16.1 1.37", "[catalog-outdated]"},
 	} {

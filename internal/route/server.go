@@ -142,6 +142,8 @@ func (p *planner) judgeRelease(available []version.Version, to version.Version) 
 	switch {
 	case available != nil:
 		return judgeSource(available, to)
+	case to.IsMinor() && p.advisory && !p.stageOf(to).known:
+		return nil // Said with the missing window.
 	case to.IsMinor():
 		return one(unwaivable(notOffered.On("", "the catalog, complete through %s, knows no %s release of Rancher %s", p.catalog.CompleteThrough(), p.server.Edition, to).
 			WithRemedy(`Name the exact version, such as "%s.1", or add the release with catalog_overrides.`, to)))
