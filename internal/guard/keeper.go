@@ -56,6 +56,17 @@ type Keeper struct {
 	RancherInDocker bool
 }
 
+// NewKeeper returns the keeper of one Rancher's guards.
+func NewKeeper(ctx context.Context, client *rancher.Client) (Keeper, error) {
+	local, err := client.Cluster(ctx, rancher.LocalID)
+	if err != nil {
+		return Keeper{}, fmt.Errorf("reading the local cluster, which takes an administrator's token: %w", err)
+	}
+	// Rancher gives a K3s that it can upgrade a k3sConfig, and the one in its own container none.
+	inDocker := local.Driver == rancher.LocalID || local.Driver == "k3s" && local.K3sConfig == nil
+	return Keeper{Local: client.Local(), RancherInDocker: inDocker}, nil
+}
+
 // part is one of a guard's objects.
 type part struct {
 	collection, name string

@@ -76,6 +76,7 @@ func (p *rancherUpgrade) Configure(ctx context.Context, req provider.ConfigureRe
 func (p *rancherUpgrade) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		newClusterResource,
+		newGuardResource,
 	}
 }
 

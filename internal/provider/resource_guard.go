@@ -1,0 +1,237 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/guard"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+type guardResource struct {
+	resourceBase
+}
+
+func newGuardResource() resource.Resource { return &guardResource{} }
+
+type guardModel struct {
+	ID          types.String `tfsdk:"id"`
+	Name        types.String `tfsdk:"name"`
+	Mode        types.String `tfsdk:"mode"`
+	Labels      types.Map    `tfsdk:"labels"`
+	ExemptUsers types.Set    `tfsdk:"exempt_users"`
+	Status      types.String `tfsdk:"status"`
+}
+
+var (
+	guardChanged = finding.Define(finding.Rule{
+		ID: "guard-changed", Stage: finding.StageCheck, Severity: finding.Warn,
+		Meaning: "A guard's policies were edited or removed, or were written by a release of the provider that had other rules.",
+		Remedy:  "Apply, which writes them again.",
+	})
+	guardName = stringRule{title: "Invalid name", expects: "a DNS label", check: func(typed string) error {
+		if len(content.IsDNS1123Label(text.Fold(typed))) > 0 {
+			return errors.New("this must be at most 63 letters, digits and dashes, with no dash at either end")
+		}
+		return nil
+	}}
+)
+
+func (r *guardResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_guard"
+}
+
+func (r *guardResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	anotherName := func(_ context.Context, req planmodifier.StringRequest, resp *stringplanmodifier.RequiresReplaceIfFuncResponse) {
+		resp.RequiresReplace = text.Fold(req.PlanValue.ValueString()) != text.Fold(req.StateValue.ValueString())
+	}
+	const renaming = "Another name replaces the guard."
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Makes Rancher refuse a downgrade, a skipped minor, a change of distribution, and a new version during an unfinished hop, " +
+			"from any client. It covers provisioned and imported RKE2 and K3s clusters, and needs an administrator's token and Kubernetes 1.30 or later under Rancher. " +
+			"Destroying it removes its policies.",
+		Attributes: map[string]schema.Attribute{
+			"id": schema.StringAttribute{
+				Computed: true, PlanModifiers: []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
+				MarkdownDescription: "The guard's name, by which it is imported.",
+			},
+			"name": schema.StringAttribute{
+				Optional: true, Computed: true, Default: stringdefault.StaticString(guard.DefaultName),
+				Validators:    []validator.String{guardName},
+				PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplaceIf(anotherName, renaming, renaming)},
+				MarkdownDescription: "Starts the names of the policies and bindings, which end in `-provisioned` and `-imported`. " +
+					"Each guard on one Rancher needs its own. The default is `" + guard.DefaultName + "`.",
+			},
+			"mode": schema.StringAttribute{
+				Optional: true, Computed: true, Default: stringdefault.StaticString(string(guard.Deny)),
+				Validators:          []validator.String{oneOf(string(guard.Deny), string(guard.Warn))},
+				MarkdownDescription: "`deny` (the default) refuses a write that breaks a rule. `warn` lets it through, with a warning to the client and a line in the audit log.",
+			},
+			"labels": schema.MapAttribute{
+				Optional: true, ElementType: types.StringType,
+				MarkdownDescription: "Guard only the clusters that have all these labels. By default every cluster is guarded.",
+			},
+			"exempt_users": schema.SetAttribute{
+				Optional: true, ElementType: types.StringType,
+				Validators: []validator.Set{setvalidator.NoNullValues(), setvalidator.ValueStringsAre(notBlank)},
+				MarkdownDescription: "Kubernetes user names whose writes always pass, such as `u-abc12` or `system:serviceaccount:velero:velero`. " +
+					"Rancher and rancher-backup are exempt already, so that restores work.",
+			},
+			"status": schema.StringAttribute{
+				Computed: true, Default: stringdefault.StaticString(string(guard.Intact)),
+				MarkdownDescription: "`intact`, `edited` or `removed`, as of the last refresh. Either of the last two plans an update that writes the policies again.",
+			},
+		},
+	}
+}
+
+func (r *guardResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var labels types.Map
+	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("labels"), &labels)...)
+	for key, element := range labels.Elements() {
+		value, _ := element.(types.String)
+		problems := append(content.IsLabelKey(strings.TrimSpace(key)), content.IsLabelValue(strings.TrimSpace(value.ValueString()))...)
+		if value.IsNull() {
+			problems = append(problems, "its value must not be null")
+		}
+		if len(problems) > 0 {
+			resp.Diagnostics.AddAttributeError(path.Root("labels").AtMapKey(key), "Invalid label", text.Clean(key+": "+problems[0]))
+		}
+	}
+}
+
+func (m guardModel) guard(ctx context.Context, diags *diag.Diagnostics) guard.Guard {
+	g := guard.Guard{Name: text.Fold(m.Name.ValueString()), Mode: guard.Mode(text.Fold(m.Mode.ValueString())), Labels: map[string]string{}}
+	var labels map[string]string
+	diags.Append(m.Labels.ElementsAs(ctx, &labels, false)...)
+	for key, value := range labels {
+		g.Labels[strings.TrimSpace(key)] = strings.TrimSpace(value)
+	}
+	diags.Append(m.ExemptUsers.ElementsAs(ctx, &g.ExemptUsers, false)...)
+	for i, user := range g.ExemptUsers {
+		g.ExemptUsers[i] = strings.TrimSpace(user)
+	}
+	return g
+}
+
+func (r *guardResource) keeper(ctx context.Context) (guard.Keeper, error) {
+	live, err := r.backend.live()
+	if err != nil {
+		return guard.Keeper{}, err
+	}
+	return guard.NewKeeper(ctx, live.Client)
+}
+
+// ModifyPlan only warns of a local cluster that is too old, since the same apply may upgrade it.
+func (r *guardResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	if !req.State.Raw.IsNull() {
+		return
+	}
+	keeper, err := r.keeper(ctx)
+	if err == nil {
+		err = keeper.Supported(ctx)
+	}
+	if refusal, ok := errors.AsType[finding.Finding](err); ok {
+		resp.Diagnostics.AddWarning(refusal.Headline()+" will fail this apply, unless it first upgrades that cluster", detailOf(refusal))
+	}
+}
+
+func (r *guardResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	r.apply(ctx, req.Plan, &resp.State, &resp.Diagnostics)
+}
+
+func (r *guardResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	r.apply(ctx, req.Plan, &resp.State, &resp.Diagnostics)
+}
+
+func (r *guardResource) apply(ctx context.Context, plan tfsdk.Plan, state *tfsdk.State, diags *diag.Diagnostics) {
+	var model guardModel
+	diags.Append(plan.Get(ctx, &model)...)
+	g := model.guard(ctx, diags)
+	if diags.HasError() {
+		return
+	}
+	keeper, err := r.keeper(ctx)
+	if err == nil {
+		err = keeper.Apply(ctx, g)
+	}
+	if err != nil {
+		fail(diags, "Cannot write the guard", err)
+		return
+	}
+	model.ID = types.StringValue(g.Name)
+	diags.Append(state.Set(ctx, model)...)
+}
+
+// Read keeps a removed guard in state, so that the plan says what happened to it.
+func (r *guardResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	var model guardModel
+	diags.Append(req.State.Get(ctx, &model)...)
+	g := model.guard(ctx, diags)
+	if diags.HasError() || r.backend.unknown {
+		return
+	}
+	var status guard.Status
+	var differences []string
+	keeper, err := r.keeper(ctx)
+	if err == nil {
+		status, differences, err = keeper.Inspect(ctx, g)
+	}
+	if err != nil {
+		warnOf(diags, "", guardChanged.CouldNotTell(g.Name, err, "Rancher to answer, and an administrator's token"))
+		return
+	}
+	if status != guard.Intact {
+		warnOf(diags, "", guardChanged.On(g.Name, "the guard was %s: %s", status, strings.Join(differences, "; ")))
+	}
+	model.Status = types.StringValue(string(status))
+	diags.Append(resp.State.Set(ctx, model)...)
+}
+
+func (r *guardResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var model guardModel
+	if resp.Diagnostics.Append(req.State.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	keeper, err := r.keeper(ctx)
+	if err == nil {
+		err = keeper.Remove(ctx, model.ID.ValueString())
+	}
+	if err != nil {
+		fail(&resp.Diagnostics, "Cannot remove the guard", err)
+	}
+}
+
+func (r *guardResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
+	diags := &resp.Diagnostics
+	var g guard.Guard
+	keeper, err := r.keeper(ctx)
+	if err == nil {
+		g, err = keeper.Load(ctx, text.Fold(req.ID))
+	}
+	if err != nil {
+		fail(diags, "Cannot import the guard", err)
+		return
+	}
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), g.Name)...)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("name"), g.Name)...)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("mode"), string(g.Mode))...)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("labels"), g.Labels)...)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("exempt_users"), g.ExemptUsers)...)
+}
