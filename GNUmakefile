@@ -15,6 +15,13 @@ build:
 test: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -timeout 20m $(TESTARGS) ./...
 
+# Seeded runs with injected faults. `make test` has the first few.
+CHAOS_RUNS ?= 10000
+CHAOS_SEED ?= 1
+.PHONY: chaos
+chaos:
+	CHAOS_RUNS=$(CHAOS_RUNS) CHAOS_SEED=$(CHAOS_SEED) $(GO) test -count 1 -timeout 0 $(TESTARGS) -run TestSeededChaos ./internal/chaos
+
 # Against the Rancher that RANCHER_URL names. Read-only unless RANCHER_TEST_CLUSTER and RANCHER_TEST_TARGET are set.
 test-live: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -tags live -count 1 -timeout 0 -v ./internal/live

@@ -1,0 +1,77 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
+	for name, j := range jobs {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			points := 0
+			// The count of writes is not fixed, so go on until a run outlives its kill.
+			for killed := true; killed; points++ {
+				point := killPoint{write: points/2 + 1, after: points%2 == 1}
+				t.Run(fmt.Sprintf("%+v", point), func(t *testing.T) {
+					synctest.Test(t, func(t *testing.T) { killed = killAndApplyAgain(t, j, point) })
+				})
+			}
+			if points < 10 {
+				t.Errorf("only %d kills were tried", points-1)
+			}
+			t.Logf("%d kills", points-1)
+		})
+	}
+}
+
+func killAndApplyAgain(t *testing.T, j job, point killPoint) (killed bool) {
+	w := newWorld(t, j, 1, "")
+	first := w.start(point, 0)
+	err := w.apply(first)
+	if killed = errors.Is(err, errKilled); killed {
+		t.Log("killed at", first.written()[point.write-1])
+		err = w.apply(w.start(killPoint{}, 0))
+	}
+	if err != nil {
+		t.Error(err)
+		return killed
+	}
+	w.checkFinished()
+	w.checkEachOnce()
+
+	idle := w.start(killPoint{}, 0)
+	if err := w.apply(idle); err != nil || len(idle.written()) > 0 {
+		t.Errorf("one more apply wrote %v (error: %v)", idle.written(), err)
+	}
+	return killed
+}
+
+func TestTwoWorkspacesMakeEachHopOnce(t *testing.T) {
+	for name, j := range jobs {
+		for _, lag := range []time.Duration{0, 15 * time.Millisecond, 20 * time.Second, 50 * time.Second, 100 * time.Second} {
+			t.Run(fmt.Sprint(name, "/", lag), func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					// Latency lets their requests interleave, and their clocks disagree by more than a lock lasts.
+					w := newWorld(t, j, 1, "latency: 10ms")
+					var workspaces sync.WaitGroup
+					for i, p := range []*process{w.start(killPoint{}, 0), w.start(killPoint{}, 10*time.Minute)} {
+						workspaces.Go(func() {
+							time.Sleep(time.Duration(i) * lag)
+							if err := w.apply(p); err != nil {
+								t.Errorf("workspace %d: %v", i, err)
+							}
+						})
+					}
+					workspaces.Wait()
+					w.checkFinished()
+					w.checkEachOnce()
+				})
+			})
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// A bubble fails if a goroutine outlives it. This covers those started outside one.
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const (
+	pollInterval = 10 * time.Second
+	stableFor    = 15 * time.Second
+	// secret is planted in the token, in a cluster's config and in what a proxy echoes.
+	secret = "planted0secret0b7e2c91"
+)
+
+// world is one simulated estate, and the processes that work on it.
+type world struct {
+	*simulator.Simulator
+	t      *testing.T
+	job    job
+	began  time.Time
+	token  string
+	accept finding.Acceptances
+	// processes counts those started, and zombies those killed whose goroutines have yet to end.
+	processes uint64
+	zombies   sync.WaitGroup
+	seed      uint64
+}
+
+func newWorld(t *testing.T, j job, seed uint64, extra string) *world {
+	t.Helper()
+	sim := estatetest.Simulate(t, fmt.Sprintf("seed: %d\nnode_time: 15s\ntoken: {secret: %s}\n%s\n%s", seed, secret, extra, j.scenario))
+	w := &world{Simulator: sim, t: t, job: j, began: time.Now(), token: sim.Token(), accept: finding.Acceptances{}, seed: seed}
+	t.Cleanup(w.zombies.Wait)
+	return w
+}
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *world) start(kill killPoint, skew time.Duration) *process {
+	w.processes++
+	p := &process{network: w.Transport(), kill: kill, died: make(chan struct{})}
+	p.settings = upgrade.Settings{StableFor: stableFor, StallAfter: 10 * time.Minute, Backup: upgrade.BackupRequired, Accept: w.accept}
+	p.Estate = estatetest.Connect(w.t, p, w.token)
+	p.PollInterval, p.Clock = pollInterval, &seededClock{skew: skew, random: rand.New(rand.NewPCG(w.seed, w.processes))}
+	return p
+}
+
+// apply plans and applies in a process. It returns at the moment of a kill, with errKilled.
+func (w *world) apply(p *process) error {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	defer cancel()
+	ended := make(chan error, 1)
+	w.zombies.Go(func() {
+		run, err := w.job.plan(ctx, p)
+		if writes := p.written(); len(writes) > 0 {
+			w.t.Errorf("a plan wrote: %v", writes)
+		}
+		if err == nil {
+			err = run(ctx)
+		}
+		ended <- err
+	})
+	select {
+	case <-p.died:
+		return errKilled
+	case err := <-ended:
+		select {
+		case <-p.died:
+			return errKilled
+		default:
+			w.checkError(err)
+			return err
+		}
+	}
+}
+
+func (w *world) checkError(err error) {
+	if err == nil {
+		return
+	}
+	if strings.Contains(err.Error(), secret) {
+		w.t.Errorf("an error holds the secret: %v", err)
+	}
+	if failure, ok := errors.AsType[*upgrade.Failure](err); ok && !strings.Contains(failure.Title()+failure.Error(), "[") {
+		w.t.Errorf("a failure names no cause: %v", err)
+	}
+	if strings.Contains(err.Error(), "cluster-not-found") {
+		w.t.Errorf("a cluster that could not be read was called missing: %v", err)
+	}
+}
