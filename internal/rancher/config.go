@@ -16,6 +16,8 @@ import (
 	"unicode"
 
 	"github.com/hashicorp/go-cleanhttp"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 )
 
 // Config says how to reach one Rancher.
@@ -87,13 +89,8 @@ func (c Config) network() (http.RoundTripper, error) {
 	if strings.TrimSpace(c.CACerts) == "" {
 		return transport, nil
 	}
-	// An indented heredoc leaves spaces that PEM does not allow.
-	var pem strings.Builder
-	for line := range strings.Lines(strings.TrimPrefix(c.CACerts, "\ufeff")) {
-		pem.WriteString(strings.TrimSpace(line) + "\n")
-	}
 	transport.TLSClientConfig.RootCAs = x509.NewCertPool()
-	if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM([]byte(pem.String())) {
+	if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(text.PEM(c.CACerts)) {
 		return nil, errors.New("ca_certs holds no PEM certificate: give the text that starts with -----BEGIN CERTIFICATE-----, not a file name")
 	}
 	return transport, nil

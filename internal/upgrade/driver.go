@@ -123,6 +123,13 @@ func (w *Work) SetRestorePoint(ctx context.Context, name string) error {
 	return w.run.amend(ctx, func(entry *journal.Entry) { entry.RestorePoint = name })
 }
 
+// Withdraw says that the driver has taken its write back before it had any effect.
+func (w *Work) Withdraw(ctx context.Context) {
+	w.entry().Step, w.run.seen.Desired = journal.StepWrite, w.entry().From
+	// If this fails, the next run takes the hop for one that was restored, and asks.
+	_ = w.run.store(ctx, w.run.record)
+}
+
 // Warn adds a finding to those that the run reports.
 func (w *Work) Warn(warning finding.Finding) { w.run.warn(warning) }
 

@@ -80,8 +80,9 @@ func (r *run) awaitLock(ctx context.Context) error {
 	err := clock.Poll(ctx, r.Clock, r.Settings.PollInterval, func() (bool, error) {
 		rival, err := r.Lock.Hold(ctx)
 		now := r.Clock.Now()
+		_, final := asFindings(err)
 		switch {
-		case err != nil && (errors.Is(err, ErrNoLock) || isLasting(err) || now.Sub(answered) > r.Settings.StallAfter):
+		case err != nil && (final || errors.Is(err, ErrNoLock) || isLasting(err) || now.Sub(answered) > r.Settings.StallAfter):
 			return false, err
 		case err != nil:
 			return false, nil

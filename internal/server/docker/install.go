@@ -1,0 +1,200 @@
+// Package docker upgrades a Rancher that runs as one container, through the Engine API of Docker or Podman.
+package docker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Install is a server.Install.
+type Install struct {
+	engine  *Engine
+	spec    Spec
+	rancher *rancher.Client
+	catalog *catalog.Catalog
+	clock   clock.Clock
+	// pause is the time between looks while Rancher is down.
+	pause time.Duration
+	// revivals counts the times that this run has started a new server that had exited.
+	revivals int
+}
+
+// Surroundings are what an Install shares with the rest of the provider.
+type Surroundings struct {
+	Rancher      *rancher.Client
+	Catalog      *catalog.Catalog
+	Clock        clock.Clock
+	PollInterval time.Duration
+}
+
+// New returns the install in one of an engine's containers.
+func New(engine *Engine, spec Spec, around Surroundings) (*Install, error) {
+	spec, err := spec.Normalized()
+	if err != nil {
+		return nil, err
+	}
+	pause := time.Second
+	if around.PollInterval > 0 {
+		pause = min(pause, around.PollInterval)
+	}
+	return &Install{engine: engine, spec: spec, rancher: around.Rancher, catalog: around.Catalog, clock: around.Clock, pause: pause}, nil
+}
+
+// Kind implements server.Install.
+func (*Install) Kind() catalog.Install { return catalog.Docker }
+
+// Available implements server.Install. An engine cannot list a registry's tags.
+func (*Install) Available(context.Context) ([]version.Version, error) { return nil, nil }
+
+// Observe implements server.Install. A hop has begun once its container exists.
+func (i *Install) Observe(ctx context.Context) (upgrade.Observation, error) {
+	l, err := i.look(ctx)
+	if err != nil {
+		return upgrade.Observation{}, err
+	}
+	seen := upgrade.Observation{Desired: l.server.version, Precondition: l.server.ID}
+	runs := l.server
+	if l.outgoing != nil {
+		seen.Pending = []upgrade.Pending{{Words: "the container of " + l.outgoing.version.String() + " is being replaced", Landing: true}}
+		if !hasRun(l.server.InspectResponse) {
+			runs = l.outgoing
+		}
+	}
+	state := runs.State
+	ready := state.Running && !state.Restarting && !state.Paused
+	seen.Nodes = []upgrade.Node{{Name: i.spec.Container, Version: runs.version, Updated: runs == l.server, Ready: ready, ControlPlane: true}}
+	if !ready && l.outgoing == nil {
+		seen.Blind = fmt.Sprintf("container %s is %s", i.spec.Container, state.Status)
+	}
+	return seen, nil
+}
+
+// Backup implements server.Install. It only pulls: the data can be archived only while Rancher is stopped.
+func (i *Install) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) (string, error) {
+	l, err := i.look(ctx)
+	if err == nil {
+		_, err = i.fetch(ctx, l.server, work.Hop().To)
+	}
+	return "", err
+}
+
+// Start implements server.Install. It creates the new container before it stops
+// the old one, so that options which the engine refuses cost no downtime.
+func (i *Install) Start(ctx context.Context, work *upgrade.Work, seen upgrade.Observation) error {
+	l, err := i.look(ctx)
+	if err != nil {
+		return err
+	}
+	old := l.server
+	if l.outgoing != nil || old.ID != seen.Precondition {
+		return errors.New("the container has changed since it was observed")
+	}
+	if unsafe := i.checkData(old); len(unsafe) > 0 {
+		return unsafe[0]
+	}
+	image, err := i.fetch(ctx, old, work.Hop().To)
+	if err != nil {
+		return err
+	}
+	if err := i.engine.remove(ctx, i.spec.archiver()); err != nil {
+		return err
+	}
+	if err := work.Keep(ctx, map[string]string{restartNote: string(old.HostConfig.RestartPolicy.Name)}); err != nil {
+		return err
+	}
+	options := clone(old, i.spec.incoming(), image)
+	options.Config.Env = withVariables(options.Config.Env, i.spec.Env)
+	if work.WantsBackup() {
+		options.Config.Labels[archiveLabel] = i.spec.restorePoint(old.version, i.clock.Now())
+	}
+	if _, err := i.engine.api.ContainerCreate(ctx, options); err != nil {
+		if refused, ok := errors.AsType[refusal](i.refused(ctx, "creating the new container", err)); ok {
+			return refused.Finding
+		}
+		return err
+	}
+	if err := i.swap(ctx, work); err != nil {
+		return err
+	}
+	// If this fails, Continue tries again.
+	_ = i.keepRestorePoint(ctx, work, options.Config.Labels[archiveLabel])
+	return nil
+}
+
+// mostRevivals covers the one panic that a first start is known for.
+const mostRevivals = 2
+
+// Continue implements upgrade.Continuer. It finishes a swap that a killed run began.
+func (i *Install) Continue(ctx context.Context, work *upgrade.Work, seen upgrade.Observation) error {
+	if seen.Blind == "" && upgrade.Judge(seen, nil).Settled() && (work.RestorePoint() != "" || !work.WantsBackup()) {
+		return nil
+	}
+	l, err := i.look(ctx)
+	if err != nil {
+		return err
+	}
+	if l.outgoing != nil {
+		if err := i.swap(ctx, work); err != nil {
+			return err
+		}
+	}
+	if err := i.keepRestorePoint(ctx, work, l.server.Config.Labels[archiveLabel]); err != nil || l.outgoing != nil || isUp(l.server.InspectResponse) {
+		return err
+	}
+	if i.revivals >= mostRevivals {
+		return i.exited(ctx, l.server)
+	}
+	i.revivals++
+	return i.engine.start(ctx, l.server.ID)
+}
+
+// keepRestorePoint is called once the new server has run, which it does only after a verified archive.
+func (i *Install) keepRestorePoint(ctx context.Context, work *upgrade.Work, restorePoint string) error {
+	if work.RestorePoint() == restorePoint {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
+	defer cancel()
+	return work.SetRestorePoint(ctx, restorePoint)
+}
+
+// Diagnose implements server.Install.
+func (i *Install) Diagnose(ctx context.Context) []finding.Finding {
+	// One restart is a known event of a first start.
+	const restartsOfALoop = 3
+	l, err := i.look(ctx)
+	if err != nil || l.outgoing != nil {
+		return nil
+	}
+	if state := l.server.State; state.Running && !state.Restarting && l.server.RestartCount < restartsOfALoop {
+		return nil
+	}
+	cause := i.exited(ctx, l.server)
+	// The count never falls, so only a container that is down just now shows that the loop goes on.
+	cause.Permanent = l.server.State.Restarting && l.server.RestartCount >= restartsOfALoop
+	return []finding.Finding{cause}
+}
+
+func (i *Install) exited(ctx context.Context, server *instance) finding.Finding {
+	how := fmt.Sprintf("last exit status %d", server.State.ExitCode)
+	if server.State.OOMKilled {
+		how = "killed for lack of memory"
+	}
+	return containerExits.On(i.spec.Container, "%s is %s (%s, restarts: %d). Its log ends: %s",
+		server.version, server.State.Status, how, server.RestartCount, i.engine.lastWords(ctx, server.InspectResponse))
+}
+
+// Journal implements server.Install.
+func (i *Install) Journal() journal.Store {
+	return volumeJournal{register{engine: i.engine, name: i.spec.named("journal")}}
+}
