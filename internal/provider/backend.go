@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -20,6 +21,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server/docker"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
@@ -33,6 +35,8 @@ type providerModel struct {
 	Insecure         types.Bool   `tfsdk:"insecure"`
 	PollInterval     types.String `tfsdk:"poll_interval"`
 	CatalogOverrides types.String `tfsdk:"catalog_overrides"`
+
+	Docker *dockerConnection `tfsdk:"docker"`
 }
 
 var (
@@ -46,6 +50,8 @@ type backend struct {
 	// unknown reports that some of the configuration is not known yet. The catalog is then the built-in one.
 	unknown bool
 	estate  *estate.Estate
+	// dockerEngine connects at first use, so that a DOCKER_HOST meant for something else troubles nobody.
+	dockerEngine func() (*docker.Engine, error)
 }
 
 // live returns the estate, or why there is none.
@@ -67,6 +73,7 @@ func newBackend(ctx context.Context, config tfsdk.Config, userAgent string, diag
 	if !configured.unknown {
 		diags.Append(config.Get(ctx, &model)...)
 	}
+	configured.dockerEngine = sync.OnceValues(model.Docker.connect)
 	var err error
 	if configured.catalog, err = catalog.Load(model.CatalogOverrides.ValueString()); err != nil {
 		diags.AddAttributeError(path.Root("catalog_overrides"), "Invalid catalog_overrides", text.CleanLines(err.Error()))

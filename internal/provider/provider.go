@@ -60,6 +60,7 @@ func (p *rancherUpgrade) Schema(_ context.Context, _ provider.SchemaRequest, res
 				Optional: true, Validators: []validator.String{positiveDuration},
 				MarkdownDescription: "How often a hop is observed. Defaults to `5s`.",
 			},
+			"docker": dockerConnectionAttribute(),
 			"catalog_overrides": schema.StringAttribute{
 				Optional:            true,
 				MarkdownDescription: "JSON or YAML text that adds to, or corrects, the built-in catalog of releases and hazards.",

@@ -2,13 +2,16 @@ package simulator
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moby/moby/api/types/volume"
@@ -124,8 +127,10 @@ func (e *dockerEngine) strike(faultType string, v version, message string) (stri
 
 func (e *dockerEngine) newID() string {
 	e.serial++
-	return digest(string(encode(e.serial)), 64)
+	return dockerID(strconv.Itoa(e.serial))
 }
+
+func dockerID(seed string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(seed))) }
 
 func (e *dockerEngine) volume(name string, labels map[string]string) *volume.Volume {
 	if e.volumes[name] == nil {

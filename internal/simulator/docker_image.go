@@ -41,7 +41,7 @@ func (e *dockerEngine) image(name string) *dockerImage {
 func (e *dockerEngine) addImage(repository string, v version) *dockerImage {
 	name := familiarName(repository) + ":" + v.String()
 	if e.image(name) == nil {
-		e.images = append(e.images, &dockerImage{id: "sha256:" + digest(name, 64), name: name, version: v})
+		e.images = append(e.images, &dockerImage{id: "sha256:" + dockerID(name), name: name, version: v})
 	}
 	return e.image(name)
 }
