@@ -21,6 +21,9 @@ func (w *world) eventsOf(subject string) []simulator.Event {
 // checkEachOnce wants exactly a backup, a start and a done for each planned hop, and a history to match.
 func (w *world) checkEachOnce() {
 	w.t.Helper()
+	if stored := w.localObjects("clusters.provisioning.cattle.io"); strings.Contains(string(stored), "etcdSnapshotCreate") {
+		w.t.Errorf("a snapshot request was left behind: %s", stored)
+	}
 	for subject, stops := range w.job.stops {
 		var got, want []string
 		for _, e := range w.eventsOf(subject) {
@@ -102,9 +105,6 @@ func (w *world) checkFinished() {
 		if stored := w.localObjects(resource); strings.Contains(string(stored), secret) {
 			w.t.Errorf("the %s hold the secret: %s", resource, stored)
 		}
-	}
-	if stored := w.localObjects("clusters.provisioning.cattle.io"); strings.Contains(string(stored), "etcdSnapshotCreate") {
-		w.t.Errorf("a snapshot request was left behind: %s", stored)
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
-	"reflect"
 	"time"
 )
 
@@ -43,14 +42,14 @@ func (p *provisioned) reconcileEtcd() bool {
 	if p.etcd.busy {
 		return true
 	}
-	if request := p.plan["etcdSnapshotRestore"]; !reflect.DeepEqual(request, p.etcd.restore) {
+	if request := p.plan["etcdSnapshotRestore"]; !sameJSON(request, p.etcd.restore) {
 		p.etcd.restore = request
 		p.setPhase("etcdSnapshotRestore", request, "")
 		if request != nil {
 			p.restoreSnapshot(asObject(request))
 		}
 	}
-	if request := p.plan["etcdSnapshotCreate"]; !p.etcd.busy && !reflect.DeepEqual(request, p.etcd.create) {
+	if request := p.plan["etcdSnapshotCreate"]; !p.etcd.busy && !sameJSON(request, p.etcd.create) {
 		p.etcd.create = request
 		p.setPhase("etcdSnapshotCreate", request, "")
 		if request != nil {

@@ -31,6 +31,10 @@ func TestSnapshotObjectComesAfterThePhase(t *testing.T) {
 		b.pass(1)
 		same(t, "snapshots", len(b.snapshots()), 3)
 
+		b.call(http.StatusOK, http.MethodPatch, prodPath, `{"spec":{"rkeConfig":{"machineGlobalConfig":{"debug":true}}}}`)
+		b.pass(3)
+		same(t, "snapshots after another change", len(b.snapshots()), 3)
+
 		b.call(http.StatusOK, http.MethodPatch, prodPath, `{"spec":{"rkeConfig":{"etcdSnapshotCreate":null}}}`)
 		b.pass(1)
 		same(t, "phase once the field is gone", b.snapshotPhase(), "")

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +39,9 @@ func decode(data []byte) Object {
 	}
 	return o
 }
+
+// sameJSON compares values whatever Go types hold them.
+func sameJSON(a, b any) bool { return bytes.Equal(encode(a), encode(b)) }
 
 func (o Object) clone() Object { return decode(encode(o)) }
 

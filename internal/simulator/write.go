@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"net/http"
@@ -38,7 +37,7 @@ func (w *write) object() Object {
 
 // changed reports whether the write changes what is at a path.
 func (w *write) changed(path ...string) bool {
-	return !bytes.Equal(encode(w.old.at(path...)), encode(w.next.at(path...)))
+	return !sameJSON(w.old.at(path...), w.next.at(path...))
 }
 
 // subject is the cluster that the written object of Rancher's belongs to, or nil.
