@@ -11,7 +11,6 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
@@ -20,7 +19,6 @@ import (
 type Install struct {
 	engine  *Engine
 	spec    Spec
-	rancher *rancher.Client
 	catalog *catalog.Catalog
 	clock   clock.Clock
 	// pause is the time between looks while Rancher is down.
@@ -31,7 +29,6 @@ type Install struct {
 
 // Surroundings are what an Install shares with the rest of the provider.
 type Surroundings struct {
-	Rancher      *rancher.Client
 	Catalog      *catalog.Catalog
 	Clock        clock.Clock
 	PollInterval time.Duration
@@ -47,7 +44,7 @@ func New(engine *Engine, spec Spec, around Surroundings) (*Install, error) {
 	if around.PollInterval > 0 {
 		pause = min(pause, around.PollInterval)
 	}
-	return &Install{engine: engine, spec: spec, rancher: around.Rancher, catalog: around.Catalog, clock: around.Clock, pause: pause}, nil
+	return &Install{engine: engine, spec: spec, catalog: around.Catalog, clock: around.Clock, pause: pause}, nil
 }
 
 // Kind implements server.Install.
