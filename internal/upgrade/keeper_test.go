@@ -1,0 +1,93 @@
+package upgrade_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/lock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// rivalHolds takes a lock as another run would, and never renews it.
+func (b *bench) rivalHolds(server bool, ttl time.Duration) *lock.Lease {
+	b.t.Helper()
+	local := estatetest.Connect(b.t, b.Transport(), b.Token()).Client.Local()
+	lease := lock.ForCluster(local, clock.System{}, b.ClusterID("prod"), ttl)
+	if server {
+		lease = lock.ForServer(local, clock.System{}, ttl)
+	}
+	if rival, err := lease.Hold(b.t.Context()); rival != "" || err != nil {
+		b.t.Fatalf("the lock is held by %q: %v", rival, err)
+	}
+	return lease
+}
+
+func TestALockIsWaitedForAndItsHolderNamed(t *testing.T) {
+	t.Setenv("TFC_RUN_ID", "run-abc123")
+	for want, server := range map[string]bool{"Terraform Cloud run run-abc123": false, "which is upgrading Rancher": true} {
+		onBench(t, "", func(b *bench) {
+			b.rivalHolds(server, 3*time.Hour)
+			began := time.Now()
+			_, err := b.run(v127, v128)
+			b.failed(err, "[lock-held]", want)
+			b.saw("")
+
+			b.succeeds(v127, v128)
+			if waited := time.Duration(b.Report().Events[0].MS) * time.Millisecond; waited < 3*time.Hour {
+				t.Errorf("began %s after %s, before the dead run's lock lapsed", waited, began)
+			}
+		})
+	}
+}
+
+func TestALockIsRenewedAgainstBothKindsOfRivalAndThenReleased(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		local := estatetest.Connect(b.t, b, b.Token()).Client.Local()
+		rivals := []*lock.Lease{lock.ForCluster(local, clock.System{}, b.ClusterID("prod"), time.Minute), lock.ForServer(local, clock.System{}, time.Minute)}
+		held := func() (count int) {
+			for _, lease := range rivals {
+				if holder, _ := lease.Hold(b.t.Context()); holder != "" {
+					count++
+				}
+				_ = lease.Release(b.t.Context())
+			}
+			return count
+		}
+		job := b.job()
+		var during int
+		once(&job, "must stay so", func() { during = held() })
+		_, err := upgrade.Run(b.t.Context(), job, estatetest.Hops(v127, v128))
+		if b.must(err); during != 2 || held() != 0 {
+			t.Errorf("%d rivals were kept out during the hop, and %d after it", during, held())
+		}
+	})
+}
+
+func TestARunThatLosesItsLockStartsNoNewHop(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		var cutOff atomic.Bool
+		b.network = func(request *http.Request) (*http.Response, error) {
+			if cutOff.Load() && strings.Contains(request.URL.Path, "/leases") {
+				return nil, errors.New("cut off")
+			}
+			return b.Transport().RoundTrip(request)
+		}
+		job := b.job()
+		once(&job, "1 of 3 nodes done", func() {
+			cutOff.Store(true)
+			b.must(clock.System{}.Sleep(context.Background(), 3*time.Minute))
+			b.rivalHolds(false, time.Hour)
+			cutOff.Store(false)
+		})
+		_, err := upgrade.Run(b.t.Context(), job, estatetest.Hops(v127, v128, v129))
+		b.failed(err, "[lock-lost]", "1 of 2 planned hops done")
+		b.saw("backup start done")
+	})
+}
