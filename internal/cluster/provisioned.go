@@ -152,9 +152,17 @@ func (provisioned) offered(ctx context.Context, client *rancher.Client, objects 
 }
 
 func (provisioned) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {
-	return patchSpec(ctx, client, objects, struct {
-		KubernetesVersion string `json:"kubernetesVersion"`
-	}{work.Hop().To.String()})
+	patch := specPatch{KubernetesVersion: work.Hop().To.String()}
+	// A killed run may have left its snapshot request. Removing one starts nothing.
+	if config := objects.Provisioning.Spec.RKEConfig; config != nil && generationOf(config.EtcdSnapshotCreate) >= ourGenerations {
+		patch.RKEConfig = &snapshotConfig{}
+	}
+	return patchSpec(ctx, client, objects, patch)
+}
+
+type specPatch struct {
+	KubernetesVersion string          `json:"kubernetesVersion,omitempty"`
+	RKEConfig         *snapshotConfig `json:"rkeConfig,omitempty"`
 }
 
 // patchSpec merges into the provisioning cluster's spec, if that is still as it was observed.

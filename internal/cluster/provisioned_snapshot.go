@@ -12,7 +12,6 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
@@ -26,8 +25,8 @@ const (
 	noteAskedAt = "snapshot-asked-at"
 	// noteReusing is set while the user's own generation, served long ago, has yet to be cleared.
 	noteReusing = "snapshot-reusing"
-	// noteFailure holds a failure until the request has been cleared away.
-	noteFailure = "snapshot-failure"
+	// noteOutcome is the phase that the request ended in. Clearing the request erases that from the cluster.
+	noteOutcome = "snapshot-outcome"
 )
 
 // ourGenerations is where our generations start. No person counts so high, so a
@@ -57,8 +56,11 @@ func (provisioned) backUp(ctx context.Context, client *rancher.Client, objects *
 		return "the cluster's RKEControlPlane", nil
 	}
 	s := snapshot{client: client, objects: objects, work: work}
-	if work.RestorePoint() != "" || work.Note(noteFailure) != "" {
-		return s.tidy(ctx)
+	if work.RestorePoint() != "" {
+		return "", nil
+	}
+	if work.Note(noteOutcome) != "" {
+		return s.conclude(ctx)
 	}
 	if work.Note(noteGeneration) == "" {
 		if err := s.plan(ctx); err != nil {
@@ -118,7 +120,7 @@ func (s snapshot) take(ctx context.Context) (string, error) {
 		if s.requested() != 0 {
 			return clearing, s.request(ctx, 0)
 		}
-		if s.served() != 0 {
+		if s.served() != 0 || generationOf(s.objects.ControlPlane.Spec.EtcdSnapshotCreate) != 0 {
 			return clearing, nil
 		}
 		if err := s.work.Keep(ctx, map[string]string{noteReusing: ""}); err != nil {
@@ -127,7 +129,7 @@ func (s snapshot) take(ctx context.Context) (string, error) {
 	}
 	generation, err := strconv.ParseInt(s.work.Note(noteGeneration), 10, 64)
 	if err != nil {
-		return "a new snapshot request", s.forget(ctx)
+		return "a new snapshot request", s.work.Keep(ctx, map[string]string{noteGeneration: ""})
 	}
 	phase := s.objects.ControlPlane.Status.EtcdSnapshotCreatePhase
 	switch {
@@ -135,13 +137,25 @@ func (s snapshot) take(ctx context.Context) (string, error) {
 		return "Rancher to start the etcd snapshot", s.request(ctx, generation)
 	case s.served() != generation:
 		return "Rancher to start the etcd snapshot", nil
-	case phase == "Failed":
-		return s.fail(ctx, "Rancher reports the phase Failed")
-	case phase != "Finished":
+	case phase != "Finished" && phase != "Failed":
 		return "the etcd snapshot, in phase " + phase, nil
-	default:
-		return s.prove(ctx)
 	}
+	if err := s.work.Keep(ctx, map[string]string{noteOutcome: phase}); err != nil {
+		return "", err
+	}
+	return s.conclude(ctx)
+}
+
+// conclude first removes our request and lets the planner see that, so that a failure leaves nothing behind.
+func (s snapshot) conclude(ctx context.Context) (string, error) {
+	const clearing = "Rancher to clear the snapshot request"
+	if s.requested() >= ourGenerations {
+		return clearing, s.request(ctx, 0)
+	}
+	if generationOf(s.objects.ControlPlane.Spec.EtcdSnapshotCreate) != s.requested() {
+		return clearing, nil
+	}
+	return s.prove(ctx)
 }
 
 // prove looks for the snapshot's own object: the phase reads Finished whether or not a file was made.
@@ -154,6 +168,10 @@ func (s snapshot) prove(ctx context.Context) (string, error) {
 	}
 	askedAt, _ := time.Parse(time.RFC3339, s.work.Note(noteAskedAt))
 	var failure string
+	phaseFailed := s.work.Note(noteOutcome) == "Failed"
+	if phaseFailed {
+		failure = "Rancher reports the phase Failed"
+	}
 	for _, snapshot := range snapshots {
 		file := snapshot.SnapshotFile
 		older := !file.CreatedAt.IsZero() && file.CreatedAt.Before(askedAt.Add(-nodeClockSlack))
@@ -161,15 +179,12 @@ func (s snapshot) prove(ctx context.Context) (string, error) {
 		case older || strings.Contains(s.work.Note(noteKnown), nameDigest(snapshot)):
 		case file.Status == "failed":
 			failure = fmt.Sprintf("%s failed: %s", snapshot.Metadata.Name, decodeMessage(file.Message))
-		case file.Status == "successful" && !snapshot.Status.Missing:
-			if err := s.work.SetRestorePoint(ctx, snapshot.Metadata.Name); err != nil {
-				return "", err
-			}
-			return s.tidy(ctx)
+		case file.Status == "successful" && !snapshot.Status.Missing && !phaseFailed:
+			return "", s.work.SetRestorePoint(ctx, snapshot.Metadata.Name)
 		}
 	}
 	if failure != "" {
-		return s.fail(ctx, failure)
+		return "", snapshotFailed.On(s.objects.Name, "the etcd snapshot failed: %s", failure)
 	}
 	return "the ETCDSnapshot object of a snapshot that Rancher calls finished", nil
 }
@@ -182,43 +197,17 @@ func decodeMessage(message string) string {
 	return message
 }
 
-func (s snapshot) fail(ctx context.Context, why string) (string, error) {
-	if err := s.work.Keep(ctx, map[string]string{noteFailure: text.Clean(why)}); err != nil {
-		return "", err
-	}
-	return s.tidy(ctx)
-}
-
-// tidy removes our request, and waits until the planner has seen that, so that the next write meets a settled cluster.
-func (s snapshot) tidy(ctx context.Context) (string, error) {
-	const clearing = "Rancher to clear the snapshot request"
-	if s.requested() >= ourGenerations {
-		return clearing, s.request(ctx, 0)
-	}
-	if generationOf(s.objects.ControlPlane.Spec.EtcdSnapshotCreate) != s.requested() {
-		return clearing, nil
-	}
-	failure := s.work.Note(noteFailure)
-	if err := s.forget(ctx); err != nil || failure == "" {
-		return "", err
-	}
-	return "", snapshotFailed.On(s.objects.Name, "the etcd snapshot failed: %s", failure)
-}
-
-func (s snapshot) forget(ctx context.Context) error {
-	return s.work.Keep(ctx, map[string]string{noteGeneration: "", noteKnown: "", noteAskedAt: "", noteFailure: ""})
-}
-
 // request is a write of its own: sent with a version, a snapshot would install that version on the etcd nodes, undrained.
 // Generation 0 removes the field.
 func (s snapshot) request(ctx context.Context, generation int64) error {
-	var spec struct {
-		RKEConfig struct {
-			EtcdSnapshotCreate *rancher.SnapshotRequest `json:"etcdSnapshotCreate"`
-		} `json:"rkeConfig"`
-	}
+	config := &snapshotConfig{}
 	if generation != 0 {
-		spec.RKEConfig.EtcdSnapshotCreate = &rancher.SnapshotRequest{Generation: generation}
+		config.EtcdSnapshotCreate = &rancher.SnapshotRequest{Generation: generation}
 	}
-	return patchSpec(ctx, s.client, s.objects, spec)
+	return patchSpec(ctx, s.client, s.objects, specPatch{RKEConfig: config})
+}
+
+// snapshotConfig sets the request, or with nil removes it.
+type snapshotConfig struct {
+	EtcdSnapshotCreate *rancher.SnapshotRequest `json:"etcdSnapshotCreate"`
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -65,8 +66,11 @@ func (e Exchange) Body() []byte {
 	if json.Unmarshal(e.Response.Body, &plain) == nil {
 		return []byte(plain)
 	}
-	return e.Response.Body
+	return cutItems.ReplaceAll(e.Response.Body, []byte("]"))
 }
+
+// cutItems matches the note that stands for the rest of a long list.
+var cutItems = regexp.MustCompile(`,\s*"\(cut[^"]*"\s*\]`)
 
 // Exchanges returns the exchanges of one recording.
 func Exchanges(t testing.TB, name string) []Exchange {

@@ -95,6 +95,11 @@ func newProvisioned(c *cluster) (model, error) {
 	for _, n := range c.nodes {
 		p.machines = append(p.machines, p.newMachine(n))
 	}
+	// A request that the scenario gives was served long ago.
+	if request := p.plan["etcdSnapshotCreate"]; request != nil {
+		p.etcd.create = request
+		p.setPhase("etcdSnapshotCreate", request, "Finished")
+	}
 	p.show("")
 	return p, nil
 }

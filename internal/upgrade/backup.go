@@ -9,29 +9,16 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 )
 
+const takingBackup = "taking a restore point"
+
 func (r *run) backUp(ctx context.Context, hop Hop) error {
 	if r.Settings.Backup == BackupNone || r.corrects(hop) {
 		return nil
 	}
-	takenOver := r.record.Hop.Step != journal.StepBackup
-	if takenOver && r.record.Hop.RestorePoint != "" {
+	if taken := r.record.Hop; taken.Step != journal.StepBackup && taken.RestorePoint != "" {
 		return nil
 	}
-	outdated := r.Clock.Now().Sub(r.record.Hop.StartedAt) >= r.Settings.HopTimeout
-	if err := r.awaitBackup(ctx, hop); err != nil || !outdated {
-		return err
-	}
-	err := r.retry(ctx, func() error {
-		return r.amend(ctx, func(entry *journal.Entry) { entry.Notes, entry.RestorePoint, entry.StartedAt = nil, "", r.now() })
-	})
-	if err != nil {
-		return err
-	}
-	return r.awaitBackup(ctx, hop)
-}
-
-func (r *run) awaitBackup(ctx context.Context, hop Hop) error {
-	return r.await(ctx, "taking a restore point", func() (outlook, error) {
+	return r.await(ctx, takingBackup, func() (outlook, error) {
 		if _, err := r.readyFor(hop); err != nil {
 			return outlook{}, err
 		}

@@ -79,7 +79,8 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
 	defer cancel()
-	if hop.Written() && failure.InFlight && failure.Causes[0].ID != interrupted.ID {
+	backupFailed := hop != nil && hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
+	if (hop.Written() && failure.InFlight || backupFailed) && failure.Causes[0].ID != interrupted.ID {
 		// The error carries the same, so a journal that cannot be reached loses nothing.
 		_ = r.amend(ctx, func(entry *journal.Entry) { entry.Failure = failure.Causes })
 	}

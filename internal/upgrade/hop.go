@@ -131,14 +131,16 @@ func (r *run) preflight(ctx context.Context, route []Hop) ([]finding.Finding, er
 	return findings, ctx.Err()
 }
 
-// begin stores a hop's first entry. It takes over the backup of a run that stopped before the same write.
+// begin stores a hop's first entry.
 func (r *run) begin(ctx context.Context, entry journal.Entry) error {
-	if earlier := r.record.Hop; earlier != nil && !earlier.Written() && earlier.From.Matches(entry.From) {
-		fresh := entry.StartedAt.Sub(earlier.StartedAt) < r.Settings.HopTimeout
-		if fresh || earlier.Step == journal.StepBackup {
-			// An old backup that is half done is still finished, so that the driver leaves nothing behind.
-			entry.Step, entry.Notes, entry.RestorePoint, entry.StartedAt = earlier.Step, earlier.Notes, earlier.RestorePoint, earlier.StartedAt
-		}
+	switch earlier := r.record.Hop; {
+	case earlier == nil || !earlier.From.Matches(entry.From):
+	case r.corrects(Hop{From: entry.From, To: entry.To}):
+		// The same hop again, which must answer to what was true before it first began.
+		entry.RestorePoint, entry.Baseline, entry.Cordoned = earlier.RestorePoint, earlier.Baseline, earlier.Cordoned
+	case !earlier.Written() && len(earlier.Failure) == 0 && entry.StartedAt.Sub(earlier.StartedAt) < r.Settings.HopTimeout:
+		// A run was killed before this write. Its backup, whole or half done, is still fresh.
+		entry.Step, entry.Notes, entry.RestorePoint, entry.StartedAt = earlier.Step, earlier.Notes, earlier.RestorePoint, earlier.StartedAt
 	}
 	record := r.record
 	record.Hop, record.RestoreSeen = &entry, r.seen.Restore
