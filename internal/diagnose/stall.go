@@ -22,8 +22,8 @@ type Evidence struct {
 	// Pods need only be those that have Trouble or that Overstay.
 	Pods   []Pod
 	Events []Event
-	// Checked are the blocks of live checks whose failure would stall a hop.
-	Checked []finding.Finding
+	// Access and Webhooks are the findings of the checks of the cluster's own user and of its webhooks.
+	Access, Webhooks []finding.Finding
 
 	// The rest is for provisioned clusters.
 	ControlPlane *rancher.ControlPlane
@@ -60,8 +60,12 @@ func Faults(evidence Evidence) []finding.Finding { return evidence.diagnose(fals
 
 func (e Evidence) diagnose(stalled bool) []finding.Finding {
 	suspects := e.connection()
-	for _, found := range e.Checked {
+	for _, found := range e.Access {
 		suspects = append(suspects, suspect{Finding: found, rank: rankRoot})
+	}
+	// A webhook is down for as long as its node is.
+	for _, found := range e.Webhooks {
+		suspects = append(suspects, suspect{Finding: found, rank: rankAside, healthy: true})
 	}
 	if e.ControlPlane != nil {
 		suspects = append(suspects, e.planner()...)

@@ -3,9 +3,12 @@ package estate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
@@ -15,20 +18,34 @@ type clusterInspector struct {
 	estate   *Estate
 	driver   *cluster.Driver
 	settings upgrade.Settings
+	waitFor  []addon.Workload
 }
 
 func (i clusterInspector) Preflight(context.Context, []upgrade.Hop, time.Time) []finding.Finding {
 	return nil
 }
 
-func (i clusterInspector) Verify(context.Context) []finding.Finding {
-	return nil
+func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {
+	objects := i.driver.Objects()
+	kube := i.estate.Client.Kube(objects.ID)
+	return slices.Concat(
+		i.estate.Addons(ctx, objects), addon.Await(ctx, kube, i.waitFor),
+		webhookFaults(ctx, kube, objects), i.estate.userAccess(ctx, objects),
+	)
 }
 
-func (i clusterInspector) Diagnose(context.Context, upgrade.Observation) []finding.Finding {
-	return nil
+func (i clusterInspector) Diagnose(ctx context.Context, seen upgrade.Observation) []finding.Finding {
+	return diagnose.Stall(i.estate.gather(ctx, i.driver.Objects(), seen))
 }
 
-func (i clusterInspector) Repair(_ context.Context, cause finding.Finding) (string, error) {
-	return "", fmt.Errorf("there is no repair %q", cause.Repair)
+func (i clusterInspector) Repair(ctx context.Context, cause finding.Finding) (string, error) {
+	id := i.driver.Objects().ID
+	switch cause.Repair {
+	case diagnose.RepairStaleMachine:
+		return i.estate.refreshMachine(ctx, id, cause.Subject)
+	case addon.RepairDrift:
+		return addon.Repair(ctx, i.estate.Client.Kube(id), cause)
+	default:
+		return "", fmt.Errorf("there is no repair %q", cause.Repair)
+	}
 }

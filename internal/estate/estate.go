@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
@@ -25,15 +26,15 @@ type Estate struct {
 	surveys shared[*Survey]
 }
 
-// ClusterJob returns the job that moves one cluster.
-func (e *Estate) ClusterJob(target cluster.Cluster, settings upgrade.Settings) upgrade.Job {
+// ClusterJob returns the job that moves one cluster, and waits for some workloads after each hop.
+func (e *Estate) ClusterJob(target cluster.Cluster, settings upgrade.Settings, waitFor ...addon.Workload) upgrade.Job {
 	settings.PollInterval = e.PollInterval
 	settings = settings.WithDefaults()
 	driver := cluster.NewDriver(e.Client, target)
 	return upgrade.Job{
 		Subject:   target.Subject(),
 		Driver:    routedDriver{Driver: driver, estate: e, accept: settings.Accept},
-		Inspector: clusterInspector{estate: e, driver: driver, settings: settings},
+		Inspector: clusterInspector{estate: e, driver: driver, settings: settings, waitFor: waitFor},
 		Journal:   journal.ForCluster(e.Client.Local(), target.ID),
 		Lock:      lock.ForCluster(e.Client.Local(), e.Clock, target.ID, settings.LockTTL),
 		Clock:     e.Clock,

@@ -9,6 +9,7 @@
 package simulator
 
 import (
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -40,6 +41,7 @@ type Simulator struct {
 	requestFaults []*fault
 	lastLists     map[string]*reply // for stale_list
 	report        Report
+	gzip          *gzip.Writer // see zipper
 
 	// docker is the engine that runs Rancher, if it is installed so. It takes the lock itself.
 	docker http.Handler

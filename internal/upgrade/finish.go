@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
@@ -78,6 +79,9 @@ type landing struct {
 	goodFrom  int
 	// remarks are what verification found and did not hold against the hop.
 	remarks []finding.Finding
+	// faults are from the last verification, and stand until restUntil.
+	faults    []finding.Finding
+	restUntil time.Time
 }
 
 func (l *landing) look(ctx context.Context) (outlook, error) {
@@ -93,7 +97,7 @@ func (l *landing) look(ctx context.Context) (outlook, error) {
 	// Verifying is costly, so it is done as the hold begins and as it ends.
 	now := l.Clock.Now()
 	if goodSince.IsZero() || now.Sub(goodSince) >= l.Settings.StableFor {
-		if faults := l.verify(ctx); len(faults) > 0 {
+		if faults := l.pacedVerify(ctx); len(faults) > 0 {
 			waiting := make([]string, len(faults))
 			for i, fault := range faults {
 				waiting[i] = "verifying " + fault.Headline()
@@ -147,6 +151,15 @@ func (l *landing) leftThePath() error {
 	return offPath.On(l.Subject.Name, "something else set the version to %s during the hop to %s", l.seen.Desired, l.record.Hop.To)
 }
 
+// pacedVerify rests after a verification that failed, in proportion to what it cost.
+func (l *landing) pacedVerify(ctx context.Context) []finding.Finding {
+	if began := l.Clock.Now(); len(l.faults) == 0 || !began.Before(l.restUntil) {
+		l.faults = l.verify(ctx)
+		l.restUntil = l.Clock.Now().Add(min(4*l.Clock.Now().Sub(began), l.Settings.patience()/4))
+	}
+	return l.faults
+}
+
 // verify returns what the hop must answer for.
 func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 	l.remarks = nil
@@ -154,7 +167,7 @@ func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 		switch {
 		case found.Severity != finding.Block && found.Severity != finding.Unknown:
 			l.remarks = append(l.remarks, found)
-		case !slices.Contains(l.record.Hop.Baseline, digest(found)):
+		case found.Required, !slices.Contains(l.record.Hop.Baseline, digest(found)):
 			faults = append(faults, found)
 		case found.Severity == finding.Unknown:
 			l.remarks = append(l.remarks, found)
@@ -168,9 +181,17 @@ func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 
 // baseline records what is already wrong, so that the hop is not blamed for it.
 func (r *run) baseline(ctx context.Context) []string {
+	var before []finding.Finding
+	began := r.Clock.Now()
+	// One failed request would hide an old fault, so it is tried again for a while. The caller sees a context that ended.
+	_ = clock.Poll(ctx, r.Clock, r.Settings.PollInterval, func() (bool, error) {
+		before = r.Inspector.Verify(ctx)
+		unread := slices.ContainsFunc(before, func(f finding.Finding) bool { return f.Severity == finding.Unknown && !f.Permanent })
+		return !unread || r.Clock.Now().Sub(began) >= r.Settings.patience(), nil
+	})
 	var digests []string
-	for _, found := range r.Inspector.Verify(ctx) {
-		if found.Severity == finding.Block || found.Severity == finding.Unknown && found.Permanent {
+	for _, found := range before {
+		if !found.Required && (found.Severity == finding.Block || found.Severity == finding.Unknown && found.Permanent) {
 			digests = append(digests, digest(found))
 		}
 	}

@@ -1,0 +1,153 @@
+package addon
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+)
+
+// The kinds of workload that can be waited for.
+const (
+	Deployment  = "Deployment"
+	DaemonSet   = "DaemonSet"
+	StatefulSet = "StatefulSet"
+)
+
+var workloadKinds = []string{Deployment, DaemonSet, StatefulSet}
+
+var (
+	workloadUnavailable = define("workload-unavailable",
+		"A workload in `wait_for` is not available after the hop. That it was not before is no excuse.",
+		"Describe the workload's pods, and read their logs.")
+	workloadNotFound = finding.Define(finding.Rule{
+		ID: "workload-not-found", Stage: finding.StageCheck, Severity: finding.Block,
+		Meaning: "A workload in `wait_for` does not exist before the hop, so the hop could not be verified.",
+		Remedy:  "Correct wait_for, or accept this finding if the hop itself installs the workload.",
+	})
+)
+
+// Workload is one that must be available after each hop.
+type Workload struct {
+	Kind, Namespace, Name string
+}
+
+// NewWorkload takes names as they were typed. With no kind it is a Deployment.
+func NewWorkload(kind, namespace, name string) Workload {
+	workload := Workload{Kind: Deployment, Namespace: text.Fold(namespace), Name: text.Fold(name)}
+	for _, known := range workloadKinds {
+		if text.Fold(kind) == text.Fold(known) {
+			workload.Kind = known
+		}
+	}
+	return workload
+}
+
+// Await lists the workloads that are not available. No baseline excuses one.
+func Await(ctx context.Context, kube rancher.Kube, workloads []Workload) []finding.Finding {
+	var findings []finding.Finding
+	for _, workload := range workloads {
+		if found, _ := workload.inspect(ctx, kube); found.ID != "" {
+			found.Required = true
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}
+
+// Foresee says, before a hop, what Await would hold against it. Only a workload that does not exist blocks.
+func Foresee(ctx context.Context, kube rancher.Kube, workloads []Workload) []finding.Finding {
+	var findings []finding.Finding
+	for _, workload := range workloads {
+		switch found, gone := workload.inspect(ctx, kube); {
+		case gone:
+			findings = append(findings, workloadNotFound.On(found.Subject, "%s", found.Summary))
+		case found.Severity == finding.Block:
+			found.Summary = finding.Sentence(found.Summary) + " The hop will not be done until it is available."
+			findings = append(findings, found.As(finding.Warn))
+		case found.ID != "":
+			findings = append(findings, found)
+		}
+	}
+	return findings
+}
+
+// inspect gives a zero finding for a workload that is available.
+func (w Workload) inspect(ctx context.Context, kube rancher.Kube) (found finding.Finding, gone bool) {
+	subject, plural := w.Namespace+"/"+w.Name, strings.ToLower(w.Kind)+"s"
+	var state workloadState
+	err := kube.Get(ctx, rancher.Path("/apis/apps/v1/namespaces/%s/%s/%s", w.Namespace, plural, w.Name), &state)
+	switch {
+	case rancher.IsGone(err):
+		found = workloadUnavailable.On(subject, "%s %s, which wait_for names, does not exist", w.Kind, subject)
+	case err != nil:
+		found = couldNotTell(workloadUnavailable, subject, err, "get on "+plural+" in "+w.Namespace)[0]
+	default:
+		if unready := state.explain(ctx, kube, w.Kind); unready != "" {
+			found = workloadUnavailable.On(subject, "%s %s %s", w.Kind, subject, unready)
+		}
+	}
+	found.Detail = w.Kind
+	return found, rancher.IsGone(err)
+}
+
+// workloadState has the fields of all three kinds.
+type workloadState struct {
+	Metadata rancher.Meta
+	Spec     struct {
+		Replicas       *int
+		Selector       struct{ MatchLabels map[string]string }
+		UpdateStrategy struct {
+			Type          string
+			RollingUpdate struct{ Partition int }
+		}
+	}
+	Status struct {
+		ObservedGeneration                                              int64
+		Replicas, UpdatedReplicas, ReadyReplicas, AvailableReplicas     int
+		DesiredNumberScheduled, UpdatedNumberScheduled, NumberAvailable int
+	}
+}
+
+// explain says why a workload is not available, with the trouble of one of its pods. It is empty if it is available.
+func (s workloadState) explain(ctx context.Context, kube rancher.Kube, kind string) string {
+	unready := s.unready(kind)
+	if unready == "" || len(s.Spec.Selector.MatchLabels) == 0 {
+		return unready
+	}
+	if trouble, troubled := podTrouble(ctx, kube, s.Metadata.Namespace, labels.Set(s.Spec.Selector.MatchLabels).String()); troubled {
+		return unready + ": " + trouble.Summary
+	}
+	return unready
+}
+
+func (s workloadState) unready(kind string) string {
+	wanted, updated, available := 1, s.Status.UpdatedReplicas, s.Status.AvailableReplicas
+	if s.Spec.Replicas != nil {
+		wanted = *s.Spec.Replicas
+	}
+	switch kind {
+	case DaemonSet:
+		wanted, updated, available = s.Status.DesiredNumberScheduled, s.Status.UpdatedNumberScheduled, s.Status.NumberAvailable
+	case StatefulSet:
+		// It has no availableReplicas before Kubernetes 1.22.
+		updated, available = updated+s.Spec.UpdateStrategy.RollingUpdate.Partition, s.Status.ReadyReplicas
+	}
+	switch {
+	case s.Status.ObservedGeneration < s.Metadata.Generation:
+		return "has a change that its controller has not taken up"
+	case available < wanted:
+		return fmt.Sprintf("has %d of %s available", available, text.Count(wanted, "pod"))
+	case updated < wanted && s.Spec.UpdateStrategy.Type != "OnDelete":
+		return fmt.Sprintf("has %d of %s updated", updated, text.Count(wanted, "pod"))
+	case kind == Deployment && s.Status.Replicas > updated:
+		return "still runs pods of its last revision"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,60 @@
+package estate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Examination is one cluster, read directly and diagnosed outside any run.
+type Examination struct {
+	Objects *cluster.Objects
+	Seen    upgrade.Observation
+	// Standing's Causes, likeliest first, are also among its Findings. A healthy hop has none.
+	Standing upgrade.Standing
+}
+
+// Examine says where a cluster stands, and what is holding it. It writes nothing.
+func (s *Survey) Examine(ctx context.Context, id string, settings upgrade.Settings) (Examination, error) {
+	objects, err := cluster.Read(ctx, s.estate.Client, id)
+	if err != nil {
+		return Examination{}, err
+	}
+	record, err := s.record(ctx, id)
+	if _, tolerable := upgrade.JournalTrouble(objects.Subject(), err); err != nil && !tolerable {
+		return Examination{}, err
+	}
+	seen := objects.Observation()
+	standing := upgrade.Assess(objects.Subject(), seen, record, settings, s.estate.Clock.Now())
+	var live []finding.Finding
+	switch {
+	case standing.Settled():
+		// The cluster's own user can be locked out while all else looks well.
+		live = s.estate.userAccess(ctx, objects)
+	case standing.InFlight && !standing.Stalled:
+		live = diagnose.Faults(s.estate.gather(ctx, objects, seen))
+	default:
+		live = diagnose.Stall(s.estate.gather(ctx, objects, seen))
+	}
+	earlier := finding.Where(standing.Findings, func(f finding.Finding) bool {
+		return !slices.ContainsFunc(live, func(now finding.Finding) bool { return now.Name() == f.Name() })
+	})
+	standing.Findings = finding.Sorted(append(earlier, live...))
+	standing.Causes = finding.Blocking(slices.Concat(seen.Findings, live, standing.Causes))
+	return Examination{Objects: objects, Seen: seen, Standing: standing}, ctx.Err()
+}
+
+// Addons lists what is wrong with a cluster's add-ons now.
+func (e *Estate) Addons(ctx context.Context, objects *cluster.Objects) []finding.Finding {
+	// Only RKE2 and K3s have a Helm controller, but a generic cluster may be either.
+	if objects.Kind.IsHosted() || objects.Kind == version.KindRKE1 {
+		return nil
+	}
+	return addon.Inspect(ctx, e.Client.Kube(objects.ID), objects.Name)
+}
