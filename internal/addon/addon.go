@@ -40,6 +40,11 @@ var (
 		"Describe the workload's pods, and read their logs.")
 )
 
+// IsFinding reports a finding of the kind that Inspect gives.
+func IsFinding(found finding.Finding) bool {
+	return slices.Contains([]string{notInstalled.ID, configNotApplied.ID, drift.ID, unavailable.ID}, found.ID)
+}
+
 const (
 	helmGroup = "helm.cattle.io"
 	helmAPI   = "/apis/" + helmGroup + "/v1"

@@ -29,7 +29,7 @@ func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {
 	objects := i.driver.Objects()
 	kube := i.estate.Client.Kube(objects.ID)
 	return slices.Concat(
-		i.estate.Addons(ctx, objects), addon.Await(ctx, kube, i.waitFor),
+		i.estate.inspectAddons(ctx, objects.Cluster), addon.Await(ctx, kube, i.waitFor),
 		webhookFaults(ctx, kube, objects), i.estate.userAccess(ctx, objects),
 	)
 }

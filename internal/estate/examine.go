@@ -50,11 +50,21 @@ func (s *Survey) Examine(ctx context.Context, id string, settings upgrade.Settin
 	return Examination{Objects: objects, Seen: seen, Standing: standing}, ctx.Err()
 }
 
-// Addons lists what is wrong with a cluster's add-ons now.
-func (e *Estate) Addons(ctx context.Context, objects *cluster.Objects) []finding.Finding {
+// WatchAddons lists what is wrong with a cluster's add-ons. Outside a hop that holds nothing up, so each is a warning.
+func (e *Estate) WatchAddons(ctx context.Context, target cluster.Cluster) []finding.Finding {
+	findings := e.inspectAddons(ctx, target)
+	for i, found := range findings {
+		if found.Severity == finding.Block {
+			findings[i] = found.As(finding.Warn)
+		}
+	}
+	return findings
+}
+
+func (e *Estate) inspectAddons(ctx context.Context, target cluster.Cluster) []finding.Finding {
 	// Only RKE2 and K3s have a Helm controller, but a generic cluster may be either.
-	if objects.Kind.IsHosted() || objects.Kind == version.KindRKE1 {
+	if target.Kind.IsHosted() || target.Kind == version.KindRKE1 {
 		return nil
 	}
-	return addon.Inspect(ctx, e.Client.Kube(objects.ID), objects.Name)
+	return addon.Inspect(ctx, e.Client.Kube(target.ID), target.Name)
 }

@@ -83,14 +83,14 @@ func (p *rancherUpgrade) Resources(context.Context) []func() resource.Resource {
 
 func (p *rancherUpgrade) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{
-		newClustersDataSource,
+		newClusterDataSource, newClustersDataSource,
 		newRouteDataSource,
 	}
 }
 
 func (p *rancherUpgrade) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
-		newCheckHopFunction,
+		newDiagnoseFunction, newCheckHopFunction,
 		newCompareVersionsFunction,
 	}
 }

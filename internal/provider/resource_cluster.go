@@ -38,6 +38,12 @@ func (r *clusterResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 				Required: true, Validators: []validator.String{notBlank},
 				MarkdownDescription: "The cluster's id, name, or `namespace/name`. Take it from the rancher2 resource, so that this one runs after it.",
 			},
+			"wait_for": waitForAttribute,
+			"watch_addons": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Also compare the add-ons with their configuration on every refresh, as is done after each hop. What differs is in `findings` and `summary`, and plans no change. " +
+					"Off by default: it costs about one request for each of their objects.",
+			},
 		}),
 	}
 }
@@ -48,7 +54,9 @@ func (r *clusterResource) ImportState(ctx context.Context, req resource.ImportSt
 
 type clusterModel struct {
 	subjectAttributes
-	Cluster types.String `tfsdk:"cluster"`
+	Cluster     types.String `tfsdk:"cluster"`
+	WaitFor     types.List   `tfsdk:"wait_for"`
+	WatchAddons types.Bool   `tfsdk:"watch_addons"`
 }
 
 func (m *clusterModel) routable(context.Context) bool { return !m.Cluster.IsUnknown() }
@@ -112,5 +120,5 @@ func (m *clusterModel) job(_ context.Context, backend *backend, seen sighting, s
 	if err != nil {
 		return upgrade.Job{}, err
 	}
-	return live.ClusterJob(*seen.Cluster, settings), nil
+	return live.ClusterJob(*seen.Cluster, settings, workloadsOf(m.WaitFor)...), nil
 }

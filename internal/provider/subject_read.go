@@ -90,6 +90,12 @@ func (r *subjectResource) report(ctx context.Context, model subjectModel, snapsh
 			findings = append(findings, kept)
 		}
 	}
+	var watched []finding.Finding
+	if model, watches := model.(watcher); watches && standing.IsAtRest() && !diags.HasError() {
+		if watched, watches = model.watch(ctx, r.backend, seen); watches {
+			findings = withWatched(findings, watched)
+		}
+	}
 	var hopsLeft int
 	if seen.Desired.CompareStated(last.Target) < 0 {
 		planned := model.route(r.backend, seen, last.Target)
@@ -105,7 +111,7 @@ func (r *subjectResource) report(ctx context.Context, model subjectModel, snapsh
 	state.Progress = progress.object(ctx, diags)
 	state.Findings = listOf(ctx, findingObject.Type(), findingValues(findings), diags)
 	state.History = listOf(ctx, historyObject.Type(), history, diags)
-	state.Summary = types.StringValue(text.Clean(summarize(seen.Name, status, standing, last, progress)))
+	state.Summary = types.StringValue(text.Clean(mentionWatched(summarize(seen.Name, status, standing, last, progress), watched)))
 }
 
 func progressOf(standing upgrade.Standing, hopsDone, hopsLeft int) progressValue {

@@ -65,6 +65,9 @@ func Assess(subject Subject, seen Observation, record journal.Record, settings S
 	return standing
 }
 
+// IsAtRest reports a subject that can be seen, and has no hop in flight.
+func (s Standing) IsAtRest() bool { return s.Blind == "" && !s.InFlight }
+
 // Status gives the word for a target, which may be unknown.
 func (s Standing) Status(target version.Version) Status {
 	order := s.Desired.CompareStated(target)

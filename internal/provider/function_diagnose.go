@@ -1,0 +1,45 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
+)
+
+type diagnoseFunction struct{}
+
+func newDiagnoseFunction() function.Function { return diagnoseFunction{} }
+
+type readingValue struct {
+	Cause   string `tfsdk:"cause"`
+	Summary string `tfsdk:"summary"`
+	Remedy  string `tfsdk:"remedy"`
+}
+
+func (diagnoseFunction) Metadata(_ context.Context, _ function.MetadataRequest, resp *function.MetadataResponse) {
+	resp.Name = "diagnose"
+}
+
+func (diagnoseFunction) Definition(_ context.Context, _ function.DefinitionRequest, resp *function.DefinitionResponse) {
+	resp.Definition = function.Definition{
+		Summary: "Names the cause behind a status line.",
+		MarkdownDescription: "Reads a message of Rancher, RKE, Helm, Kubernetes or a cloud, and returns the id of its `cause`, a `summary` and a `remedy`. It asks no server. " +
+			"`transient` is for what a healthy upgrade shows too, and `unknown` for what is not recognised. " +
+			"One line cannot say for how long it has stood, or whether a Machine is stale: the `rancherupgrade_cluster` data source can.",
+		Parameters: []function.Parameter{
+			function.StringParameter{Name: "message", MarkdownDescription: "The line, as it was shown. Letter case and line breaks do not matter."},
+		},
+		Return: function.ObjectReturn{AttributeTypes: map[string]attr.Type{"cause": types.StringType, "summary": types.StringType, "remedy": types.StringType}},
+	}
+}
+
+func (diagnoseFunction) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
+	var message string
+	if resp.Error = req.Arguments.Get(ctx, &message); resp.Error == nil {
+		resp.Error = resp.Result.Set(ctx, readingValue(diagnose.Message(message)))
+	}
+}
