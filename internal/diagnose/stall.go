@@ -205,7 +205,7 @@ func (e Evidence) workloads() []suspect {
 // rankOn ranks a fault by whether it is on a node that the hop is working on.
 func (e Evidence) rankOn(name string) rank {
 	node, found := e.node(name)
-	busy := slices.ContainsFunc(e.Seen.Pending, func(p upgrade.Pending) bool { return slices.Contains(p.Nodes, name) })
+	busy := e.ControlPlane != nil && slices.Contains(e.nodesNamedIn(e.ControlPlane.Status.Conditions.Get("Ready").Message), node)
 	if found && (busy || node.Cordoned || !node.Ready) {
 		return rankFault
 	}

@@ -21,8 +21,8 @@ type clusterInspector struct {
 	waitFor  []addon.Workload
 }
 
-func (i clusterInspector) Preflight(context.Context, []upgrade.Hop, time.Time) []finding.Finding {
-	return nil
+func (i clusterInspector) Preflight(ctx context.Context, _ []upgrade.Hop, _ time.Time) []finding.Finding {
+	return addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor)
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {

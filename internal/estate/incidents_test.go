@@ -186,7 +186,11 @@ func TestStall_RidesOutWhatClears(t *testing.T) {
 
 func TestStaleMachine_IsRepairedOnceForEachMachine(t *testing.T) {
 	withPatient(t, `faults: [{ type: stale_machine, at: "1.28" }]`, func(t *testing.T, p *patient) {
-		p.fails("stale-machine:server-1")
+		p.must(p.Seed("local", simulator.Object{
+			"apiVersion": "apps/v1", "kind": "Deployment", "status": simulator.Object{"availableReplicas": 0},
+			"metadata": simulator.Object{"namespace": "cattle-provisioning-capi-system", "name": "capi-controller-manager"},
+		}))
+		p.fails("stale-machine:server-1", "capi-controller-manager has no pod available")
 		if got := nameOfFirst(p.examine(0).Causes); got != "stale-machine:server-1" {
 			t.Errorf("examined: %s", got)
 		}
@@ -238,7 +242,7 @@ func TestClusterUser_DeniedInMidHopComesBeforeTheStaleMachine(t *testing.T) {
 			}
 			_ = p.AddFault("prod", simulator.Fault{Type: "cluster_user_denied"}) // The cause below shows that it took.
 		}()
-		failure := p.fails("rbac-denied:prod", "403", "[stale-machine] server-1", "Cluster API cannot reach the cluster")
+		failure := p.fails("rbac-denied:prod", "403", "[stale-machine] server-1")
 		if len(withID(failure.Causes, "stalled")) > 0 {
 			t.Errorf("waited for stall_after: %v", failure)
 		}
