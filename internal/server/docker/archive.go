@@ -14,6 +14,7 @@ import (
 
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -54,8 +55,62 @@ func (s Spec) restorePoint(of version.Version, at time.Time) string {
 	return fmt.Sprintf("%s/rancher-data-backup-%s-%s.tar.gz", s.Archives, tagOf(of), at.UTC().Format("20060102T150405Z"))
 }
 
+// dataMounts gives what the server can write at or under its data folder, and none of its certificates.
+// Podman 4 refuses --volumes-from where a bind mount covers one of the image's volumes.
+func dataMounts(server *instance) (binds []string, mounts []mount.Mount) {
+	_, declared := cloneMounts(server)
+	for _, point := range server.Mounts {
+		if !point.RW || sourceOf(point) == "" || !isWithin(path.Clean(point.Destination), dataFolder) {
+			continue
+		}
+		// A bind cannot name a part of a volume.
+		partial := slices.IndexFunc(declared, func(m mount.Mount) bool {
+			return m.Target == point.Destination && m.VolumeOptions != nil && m.VolumeOptions.Subpath != ""
+		})
+		if partial >= 0 {
+			mounts = append(mounts, declared[partial])
+		} else {
+			binds = append(binds, sourceOf(point)+":"+point.Destination)
+		}
+	}
+	return binds, mounts
+}
+
+// The notes that the way back is printed from.
+const (
+	restartNote = "restart"
+	mountsNote  = "mounts"
+)
+
+func recoveryNotes(server *instance) map[string]string {
+	notes := map[string]string{restartNote: string(server.HostConfig.RestartPolicy.Name), mountsNote: ""}
+	binds, mounts := dataMounts(server)
+	printable := !slices.ContainsFunc(binds, func(bind string) bool {
+		source, destination, _ := strings.Cut(bind, ":")
+		return !isStore(source) || !isStore(destination)
+	})
+	if printable && len(mounts) == 0 {
+		notes[mountsNote] = "-v '" + strings.Join(binds, "' -v '") + "'"
+	}
+	return notes
+}
+
 // createArchiver makes the container that archives the data on the host, so none of it crosses the network.
 func (i *Install) createArchiver(ctx context.Context, old *instance, restorePoint string) error {
+	binds, mounts := dataMounts(old)
+	for n := range binds {
+		binds[n] += ":ro"
+	}
+	for n := range mounts {
+		mounts[n].ReadOnly = true
+	}
+	// Each of the image's other volumes would be left behind as an anonymous one.
+	scratch := map[string]string{}
+	for folder := range old.image.Config.Volumes {
+		if !isWithin(folder, dataFolder) {
+			scratch[folder] = "rw"
+		}
+	}
 	_, err := i.engine.api.ContainerCreate(ctx, client.ContainerCreateOptions{
 		Name: i.spec.archiver(),
 		Config: &container.Config{
@@ -64,8 +119,7 @@ func (i *Install) createArchiver(ctx context.Context, old *instance, restorePoin
 			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		},
 		HostConfig: &container.HostConfig{
-			VolumesFrom: []string{old.ID + ":ro"},
-			Binds:       []string{path.Dir(restorePoint) + ":" + archiveFolder},
+			Binds: append(binds, path.Dir(restorePoint)+":"+archiveFolder), Mounts: mounts, Tmpfs: scratch,
 			NetworkMode: "none", UsernsMode: old.HostConfig.UsernsMode,
 			// SELinux would keep it from the files of a privileged container.
 			SecurityOpt: []string{"label=disable"},
@@ -113,9 +167,10 @@ func (i *Install) Recovery(hop journal.Entry) string {
 	commands := []string{
 		fmt.Sprintf("docker inspect -f '{{.Name}}' %s", standby),
 		"docker stop " + name,
-		fmt.Sprintf("docker run --rm --network none --user 0:0 --security-opt label=disable --volumes-from %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
-			name, path.Dir(hop.RestorePoint), archiveFolder, image,
-			fmt.Sprintf("'gzip -t %s && cd %s && rm -rf ./* ./.[!.]* ./..?* && tar --numeric-owner -xpzf %[1]s'", archive, dataFolder)),
+		fmt.Sprintf("docker run --rm --network none --user 0:0 --security-opt label=disable %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
+			cmp.Or(hop.Notes[mountsNote], "--volumes-from "+name), path.Dir(hop.RestorePoint), archiveFolder, image,
+			// rm fails, harmlessly, on a folder that is itself a mount.
+			fmt.Sprintf("'gzip -t %s && cd %s && { rm -rf ./* ./.[!.]* ./..?*; tar --numeric-owner -xpzf %[1]s; }'", archive, dataFolder)),
 		"docker rm " + name,
 		fmt.Sprintf("docker rename %s %s", standby, name),
 		"docker start " + name,

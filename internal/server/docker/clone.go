@@ -93,7 +93,11 @@ func cloneHostConfig(old *instance) *container.HostConfig {
 	// The file exists, and the containers whose volumes were borrowed may not.
 	host.ContainerIDFile, host.VolumesFrom = "", nil
 	host.Binds, host.Mounts = cloneMounts(old)
-	host.Links = nil
+	host.Links, host.Ulimits = nil, nil
+	for _, limit := range old.HostConfig.Ulimits {
+		// Podman reports RLIMIT_NOFILE, and takes only nofile.
+		host.Ulimits = append(host.Ulimits, &container.Ulimit{Name: strings.ToLower(strings.TrimPrefix(limit.Name, "RLIMIT_")), Soft: limit.Soft, Hard: limit.Hard})
+	}
 	for _, link := range old.HostConfig.Links {
 		// An inspection spells "db:alias" as "/db:/rancher/alias".
 		target, alias, _ := strings.Cut(link, ":")

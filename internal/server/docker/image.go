@@ -153,7 +153,7 @@ func (i *Install) imageFor(server *instance, to version.Version) (string, error)
 	return fmt.Sprintf("%s:%s", repository, tagOf(to)), nil
 }
 
-func tagOf(v version.Version) string { return "v" + strings.TrimPrefix(v.String(), "v") }
+func tagOf(v version.Version) string { return "v" + v.String() }
 
 // fetch gets every image that a hop needs, and returns the name of Rancher's.
 func (i *Install) fetch(ctx context.Context, server *instance, to version.Version) (string, error) {

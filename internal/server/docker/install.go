@@ -106,7 +106,7 @@ func (i *Install) Start(ctx context.Context, work *upgrade.Work, seen upgrade.Ob
 	if err := i.engine.remove(ctx, i.spec.archiver()); err != nil {
 		return err
 	}
-	if err := work.Keep(ctx, map[string]string{restartNote: string(old.HostConfig.RestartPolicy.Name)}); err != nil {
+	if err := work.Keep(ctx, recoveryNotes(old)); err != nil {
 		return err
 	}
 	options := clone(old, i.spec.incoming(), image)

@@ -53,8 +53,8 @@ func (i *Install) checkData(server *instance) (findings []finding.Finding) {
 	data := mountAt(server.InspectResponse, dataFolder)
 	source := sourceOf(data)
 	switch {
-	case source == "":
-		return []finding.Finding{dataNotKept.On(i.spec.Container, "%s is neither a volume nor a bind mount", dataFolder)}
+	case source == "" || !data.RW:
+		return []finding.Finding{dataNotKept.On(i.spec.Container, "%s is neither a writable volume nor a writable bind mount", dataFolder)}
 	case server.HostConfig.AutoRemove:
 		findings = append(findings, dataNotKept.On(i.spec.Container, "was run with --rm, so the engine deletes it when it stops"))
 	}

@@ -36,6 +36,8 @@ var (
 	variableName = regexp.MustCompile(`^[^=\s]+$`)
 )
 
+func isStore(name string) bool { return objectName.MatchString(name) || hostFolder.MatchString(name) }
+
 // Normalized fills in the defaults, and reports every mistake.
 func (s Spec) Normalized() (Spec, error) {
 	var errs []error
@@ -55,7 +57,7 @@ func (s Spec) Normalized() (Spec, error) {
 	}
 	if s.Archives = strings.TrimSpace(s.Archives); s.Archives == "" {
 		s.Archives = s.named("archives")
-	} else if s.Archives = path.Clean(s.Archives); !objectName.MatchString(s.Archives) && !hostFolder.MatchString(s.Archives) {
+	} else if s.Archives = path.Clean(s.Archives); !isStore(s.Archives) {
 		errs = append(errs, fmt.Errorf("docker.archives %q is neither a volume's name nor an absolute path of letters, digits, spaces and _.@+=,-", s.Archives))
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {

@@ -25,8 +25,6 @@ const (
 	windUp = 20 * time.Second
 	// outage is how long the engine may keep failing before a swap is given up.
 	outage = 5 * time.Minute
-	// restartNote keeps the restart policy for the printed way back.
-	restartNote = "restart"
 )
 
 // swap replaces the server's container. Each step is chosen from the layout, so a
