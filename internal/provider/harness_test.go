@@ -81,6 +81,15 @@ func (w *world) happened(want ...string) resource.TestCheckFunc {
 	}
 }
 
+// awaitRest waits until the last hop that a cluster started is done.
+func (w *world) awaitRest(cluster string) {
+	w.t.Helper()
+	tftest.Await(w.t, func() bool {
+		events := slices.DeleteFunc(w.Report().Events, func(event simulator.Event) bool { return event.Subject != cluster })
+		return events[len(events)-1].Type == "done"
+	})
+}
+
 // wroteNothing fails the test if any request has changed anything.
 func (w *world) wroteNothing() {
 	w.t.Helper()

@@ -2,6 +2,7 @@
 package tftest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 )
 
@@ -48,6 +51,16 @@ func Listen(t testing.TB, sim *simulator.Simulator) *simulator.Endpoint {
 	}
 	t.Cleanup(func() { _ = endpoint.Close() })
 	return endpoint
+}
+
+// Await waits for something that another process does, and fails the test if that never comes.
+func Await(t testing.TB, happened func() bool) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	if err := clock.Poll(ctx, clock.System{}, 10*time.Millisecond, func() (bool, error) { return happened(), nil }); err != nil {
+		t.Fatalf("waiting: %v", err)
+	}
 }
 
 // ProviderBlock configures the provider for a simulator.

@@ -1,0 +1,106 @@
+//go:build unix
+
+package provider
+
+import (
+	"archive/zip"
+	"bytes"
+	"io"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/tftest"
+)
+
+func TestProcess_ASignalledApplyIsResumed(t *testing.T) {
+	for name, test := range map[string]struct {
+		signal syscall.Signal
+		says   string
+	}{
+		"SIGINT":  {syscall.SIGINT, "[interrupted] prod, hop 1 of 2"},
+		"SIGTERM": {syscall.SIGTERM, "[interrupted] prod, hop 1 of 2"},
+		"SIGKILL": {syscall.SIGKILL, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w, workspace := newWorld(t, prodOn127), tftest.NewWorkspace(t)
+			w.must(w.AddFault("prod", simulator.Fault{Type: "message", At: "1.28", Text: "waiting for plan to be applied"}))
+			workspace.Configure(w.endpoint, prodTo("1.29", `lock_ttl = "1s"`))
+			var output bytes.Buffer
+			apply := workspace.Command("apply", "-auto-approve")
+			apply.Stdout, apply.Stderr, apply.SysProcAttr = &output, &output, &syscall.SysProcAttr{Setpgid: true}
+			w.must(apply.Start())
+			tftest.Await(t, func() bool { return len(w.Report().Filter("start", "prod")) > 0 })
+
+			// The whole group, as a worker that shuts down does it. The hop hangs, so only the signal can end this apply.
+			w.must(syscall.Kill(-apply.Process.Pid, test.signal))
+			if err := apply.Wait(); err == nil || !strings.Contains(output.String(), test.says) {
+				t.Errorf("the apply ended with %v:\n%s", err, &output)
+			}
+
+			w.must(w.ClearFaults("prod", ""))
+			workspace.Run(0, "apply", "-auto-approve").Says("[hop-in-flight]", "1 added, 0 changed, 0 destroyed")
+			w.must(w.happened(eventsOfHops(rke2128, rke2129)...)(nil))
+		})
+	}
+}
+
+func TestProcess_ASavedPlanSurvivesAWorldThatMovedOnlyWithState(t *testing.T) {
+	t.Parallel()
+	w, workspace := newWorld(t, prodOn127), tftest.NewWorkspace(t)
+	workspace.Configure(w.endpoint, prodTo("1.28", ""))
+	workspace.Run(0, "plan", "-out", "create.tfplan")
+	w.must(w.SetVersion("prod", rke2128))
+	workspace.Run(1, "apply", "create.tfplan").Says("inconsistent final plan")
+	workspace.Run(0, "apply", "-auto-approve")
+
+	workspace.Configure(w.endpoint, prodTo("1.30", ""))
+	workspace.Run(0, "plan", "-out", "update.tfplan")
+	w.must(w.SetVersion("prod", rke2129))
+	workspace.Run(0, "apply", "update.tfplan")
+	w.must(w.happened("start prod "+rke2128, "done prod "+rke2128, "start prod "+rke2129, "done prod "+rke2129,
+		"backup prod", "start prod "+rke2130, "done prod "+rke2130)(nil))
+
+	workspace.Configure(w.endpoint, prodTo("1.30", `accept = { node-not-redy = "typed wrongly" }`))
+	workspace.Run(0, "plan").Says("Did you mean node-not-ready?")
+}
+
+func TestProcess_AnOwnersTokenUpgradesAndIsFoundNowhere(t *testing.T) {
+	t.Parallel()
+	const secret = "planted0secret0value"
+	w, workspace := newWorld(t, prodOn127+"token: { role: cluster-owner, secret: "+secret+" }\n"), tftest.NewWorkspace(t)
+	workspace.Env = append(workspace.Env, "RANCHER_URL="+w.endpoint.URL+"/v3", "RANCHER_TOKEN_KEY="+w.endpoint.Token, "RANCHER_CA_CERTS="+w.endpoint.CACerts,
+		"RANCHER_CLIENT_DEBUG=true", "TF_LOG=TRACE", "TF_LOG_PATH="+filepath.Join(workspace.Dir, "trace.log"))
+	workspace.Write("main.tf", tftest.RequiredProviders+`provider "rancherupgrade" { poll_interval = "20ms" }`+prodTo("1.28", "")+`
+output "reported" {
+  value = { for name in ["status", "progress", "findings", "history", "summary", "later_hops"] : name => rancherupgrade_cluster.prod[name] }
+}`)
+	plan := workspace.Run(0, "plan", "-out", "hops.tfplan")
+	apply := workspace.Run(0, "apply", "hops.tfplan").Says("[not-visible] machines", "[journal-unavailable]")
+	w.must(w.happened(eventsOfHops(rke2128)...)(nil))
+	// Refresh must report just what the apply did, or every output would show a change.
+	workspace.Run(0, "plan", "-detailed-exitcode")
+
+	places := map[string]string{"output": plan.Stdout + plan.Stderr + apply.Stdout + apply.Stderr, "log": workspace.Read("trace.log"), "state": workspace.Read("terraform.tfstate")}
+	saved, err := zip.OpenReader(filepath.Join(workspace.Dir, "hops.tfplan"))
+	w.must(err)
+	defer saved.Close()
+	for _, file := range saved.File {
+		packed, err := file.Open()
+		w.must(err)
+		content, err := io.ReadAll(packed)
+		w.must(err)
+		places["the plan's "+file.Name] = string(content)
+	}
+	for place, content := range places {
+		if strings.Contains(content, secret) {
+			t.Errorf("the secret is in %s", place)
+		}
+	}
+	if !strings.Contains(places["log"], "progress: prod, hop 1 of 1") {
+		t.Error("the log has no progress")
+	}
+}

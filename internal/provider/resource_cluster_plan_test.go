@@ -1,0 +1,181 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	"github.com/hashicorp/terraform-plugin-testing/plancheck"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+)
+
+func TestCluster_PlanRefuses(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127+`
+  - { name: twin, version: v1.28.15+rke2r1 }
+  - { name: twin, namespace: team, version: v1.28.15+rke2r1 }
+`)
+	refused := func(arguments string, phrases ...string) resource.TestStep {
+		return resource.TestStep{
+			Config: w.config("resource \"rancherupgrade_cluster\" \"it\" {\n" + strings.ReplaceAll(arguments, "; ", "\n") + "\n}"), PlanOnly: true, ExpectError: says(phrases...),
+		}
+	}
+	const prod = `cluster = "prod"; `
+	runSteps(t,
+		refused(prod+`target_version = "1.26"`, "[kubernetes-downgrade]"),
+		refused(prod+`target_version = "1.30"; via = ["1.28"]`, "[kubernetes-minor-skip]", "skips 1.29"),
+		refused(prod+`target_version = "1.29"; via = []; accept = { kubernetes-minor-skip = "in a hurry" }`, "[kubernetes-minor-skip]"),
+		refused(prod+`target_version = "v1.28.15+k3s1"`, "[distribution-change]"),
+		refused(prod+`target_version = "1.28.99"`, "[version-not-offered]", rke2128),
+		refused(prod+`target_version = "1.31"`, "[kubernetes-above-rancher-window]", "2.9.3"),
+		refused(prod+`target_version = 1.30`, "[version-invalid]", "uote"),
+		refused(prod+`target_version = "latest"`, "[version-invalid]", "expected a minor"),
+		refused(prod+`target_version = "1.31"; via = ["1.28.99"]`, "[kubernetes-above-rancher-window]", "[kubernetes-minor-skip]", "[version-not-offered]"),
+		refused(prod+`target_version = "1.28"; stall_after = "2d"`, "is not a duration"),
+		refused(`cluster = "prdo"; target_version = "1.28"`, "[cluster-not-found]", "Did you mean prod?"),
+		refused(`cluster = "twin"; target_version = "1.28"`, "[cluster-ambiguous]", "fleet-default/twin", "team/twin"),
+	)
+	w.wroteNothing()
+}
+
+func TestCluster_OrdinaryVariationsPlanTheSameHops(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127)
+	runSteps(t, resource.TestStep{
+		Config: w.config(`resource "rancherupgrade_cluster" "prod" {
+  cluster        = " Fleet-Default/PROD "
+  target_version = " V1.29.15RKE2\r\n"
+  via            = ["v1.28"]
+  backup         = "None "
+  stable_for     = "50 MS"
+}`),
+		ConfigPlanChecks: plansHops("hops", rke2127, rke2128, rke2129),
+		Check:            w.happened("start prod "+rke2128, "done prod "+rke2128, "start prod "+rke2129, "done prod "+rke2129),
+	})
+}
+
+func expects(action plancheck.ResourceActionType) resource.ConfigPlanChecks {
+	return resource.ConfigPlanChecks{PreApply: []plancheck.PlanCheck{plancheck.ExpectResourceAction(prodAddress, action)}}
+}
+
+func TestCluster_Drift(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127)
+	rivalMovesTo := func(to string) func() {
+		return func() { w.must(w.SetVersion("prod", to)); w.awaitRest("prod") }
+	}
+	runSteps(t,
+		resource.TestStep{Config: w.config(prodTo("1.28", ""))},
+		resource.TestStep{
+			PreConfig: rivalMovesTo(rke2127), Config: w.config(prodTo("1.28", "")),
+			ConfigPlanChecks: plansHops("hops", rke2127, rke2128), ExpectError: says("[version-written-back]"),
+		},
+		resource.TestStep{
+			Config: w.config(prodTo("1.28", `accept = { version-written-back = "a stale plan" }`)),
+			Check:  prodHas("status", "complete", "history.1.accepted.0", "version-written-back:prod"),
+		},
+		resource.TestStep{
+			PreConfig: rivalMovesTo(rke2129), Config: w.config(prodTo("1.28", "")),
+			ConfigPlanChecks: plansHops("hops"), Check: prodHas("status", "ahead", "current_version", rke2129, "findings.0.id", "ahead-of-target"),
+		},
+		resource.TestStep{Config: w.config(prodTo("1.27", "")), PlanOnly: true, ExpectError: says("[kubernetes-downgrade]")},
+		resource.TestStep{PreConfig: func() { w.must(w.RemoveCluster("prod")) }, Config: w.config(prodTo("1.28", "")), PlanOnly: true, ExpectError: says("[cluster-not-found]")},
+	)
+}
+
+func TestCluster_ServerErrorsOnRefreshKeepTheState(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127)
+	steps := []resource.TestStep{{Config: w.config(prodTo("1.27", ""))}}
+	for _, test := range []struct {
+		fault  simulator.Fault
+		status string
+	}{
+		{simulator.Fault{Type: "forbidden", Path: "/v3/clusters"}, "unreachable"},
+		{simulator.Fault{Type: "v1_not_found"}, "complete"},
+		{simulator.Fault{Type: "server_error"}, "unreachable"},
+		{simulator.Fault{Type: "ingress_html", Status: 404}, "unreachable"},
+		{simulator.Fault{Type: "dropped_request"}, "unreachable"},
+	} {
+		steps = append(steps, resource.TestStep{
+			PreConfig:    func() { w.must(w.ClearFaults("rancher", "")); w.must(w.AddFault("rancher", test.fault)) },
+			RefreshState: true, Check: prodHas("id", w.ClusterID("prod"), "current_version", rke2127, "status", test.status),
+		})
+	}
+	runSteps(t, steps...)
+	w.wroteNothing()
+}
+
+func TestCluster_ObserveOnlyNeverWrites(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127)
+	runSteps(t, resource.TestStep{
+		Config: w.config(prodTo("1.29", "observe_only = true")), ConfigPlanChecks: plansHops("hops"),
+		Check: prodHas("status", "pending", "summary", "prod runs "+rke2127+", 2 hops from 1.29."),
+	})
+	w.wroteNothing()
+}
+
+func TestCluster_AnImportBlockPlansItsHopsAndOnlyAnotherClusterReplaces(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127+"  - { name: other, version: v1.28.15+rke2r1 }\n")
+	runSteps(t,
+		resource.TestStep{
+			Config: w.config(prodTo("1.28", "") + fmt.Sprintf("\nimport {\n to = %s\n id = %q\n}", prodAddress, w.ClusterID("prod"))),
+			ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: append(plansHops("hops", rke2127, rke2128).PreApply,
+				expects(plancheck.ResourceActionUpdate).PreApply...)},
+		},
+		resource.TestStep{
+			Config:           w.config(strings.Replace(prodTo("1.28", ""), `= "prod"`, `= "other"`, 1)),
+			ConfigPlanChecks: expects(plancheck.ResourceActionReplace), Check: prodHas("id", w.ClusterID("other"), "history.#", "0"),
+		},
+	)
+}
+
+func TestCluster_AnUnknownClusterRunsNoUnseenHop(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, prodOn127)
+	config := w.config(`resource "terraform_data" "cluster" { input = "prod" }` +
+		strings.Replace(prodTo("1.28", ""), `= "prod"`, "= terraform_data.cluster.output", 1))
+	runSteps(t,
+		resource.TestStep{Config: config, ConfigPlanChecks: plansHops("hops"), ExpectError: says("inconsistent final plan")},
+		resource.TestStep{PreConfig: w.wroteNothing, Config: config, ConfigPlanChecks: plansHops("hops", rke2127, rke2128)},
+	)
+}
+
+func TestProvider_BadAccessNamesItsCause(t *testing.T) {
+	t.Parallel()
+	w, other := newWorld(t, prodOn127), newWorld(t, prodOn127)
+	token := func(spec simulator.TokenSpec) string {
+		token, err := w.NewToken(spec)
+		w.must(err)
+		return token
+	}
+	access, secret, _ := strings.Cut(w.endpoint.Token, ":")
+	with := func(url, ca, credentials string) string {
+		return fmt.Sprintf("provider \"rancherupgrade\" {\n api_url = %q\n ca_certs = %q\n poll_interval = \"10ms\"\n %s\n}", url, ca, credentials) + prodTo("1.28", "")
+	}
+	key := func(token string) string { return fmt.Sprintf("token_key = %q", token) }
+	fails := func(config string, phrases ...string) resource.TestStep {
+		return resource.TestStep{Config: config, PlanOnly: true, ExpectError: says(phrases...)}
+	}
+	url, ca, good := w.endpoint.URL, w.endpoint.CACerts, key(w.endpoint.Token)
+	w.must(other.endpoint.Close())
+	runSteps(t,
+		fails(with(url, ca, key("token-abcde:wrong-secret")), "401", "wrong, expired"),
+		fails(with(url, ca, key(token(simulator.TokenSpec{TTL: -1}))), "expired"),
+		fails(with(url, ca, key(token(simulator.TokenSpec{Scope: "prod"}))), "scoped to one cluster"),
+		fails(with(url, "", good), "give its CA in ca_certs"),
+		fails(with(url, "ca.pem", good), "ca_certs holds no PEM certificate"),
+		fails(with(url+"/rancher", ca, good), "check api_url"),
+		fails(with(other.endpoint.URL, ca, good), "connection refused"),
+		fails(with("", ca, good), "set api_url"),
+		fails(with(url, ca, `access_key = "token-abcde"`), "go together"),
+		resource.TestStep{
+			Config:   with(url+"/dashboard/home", strings.ReplaceAll(ca, "\n", "\r\n  "), fmt.Sprintf("access_key = %q\n secret_key = %q", access, secret)),
+			PlanOnly: true, ExpectNonEmptyPlan: true,
+		},
+	)
+}
