@@ -40,6 +40,6 @@ lint:
 
 # An older Terraform, or OpenTofu, would silently leave out the pages of actions and list resources.
 docs:
-	$(GO) run ./internal/finding/cmd/findings-page > templates/guides/findings.md.tmpl
+	$(GO) run ./internal/cmd/findings-page > templates/guides/findings.md.tmpl
 	terraform=$$(scripts/tool terraform-newest) && PATH="$$(dirname "$$terraform"):$$PATH" \
 		$(GO) tool -modfile tools/go.mod tfplugindocs generate --provider-name rancherupgrade

@@ -17,11 +17,12 @@ import (
 // Format is the version of the stored form. Adding an optional field does not raise it.
 const Format = 1
 
-// The bounds that keep a journal far below a ConfigMap's 1 MiB.
+// The bounds that keep a journal below a ConfigMap's 1 MiB.
 const (
 	MaxHistory  = 30
 	maxBaseline = 5000
 	maxListed   = 100
+	maxBytes = 768 << 10
 )
 
 var (
@@ -129,7 +130,13 @@ func (r Record) Encode() ([]byte, error) {
 		hop.Accepted, hop.Repairs, hop.Failure = first(hop.Accepted, maxListed), first(hop.Repairs, maxListed), first(hop.Failure, 10)
 		r.Hop = &hop
 	}
-	return json.MarshalIndent(r, "", " ")
+	for {
+		encoded, err := json.MarshalIndent(r, "", " ")
+		if err != nil || len(encoded) <= maxBytes || len(r.History) == 0 {
+			return encoded, err
+		}
+		r.History = r.History[(len(r.History)+1)/2:]
+	}
 }
 
 // Decode reads the stored form. Nothing stored is an empty record, and so is what it returns with an error.

@@ -13,12 +13,9 @@ import (
 
 	"github.com/rancher/norman/clientbase"
 	"github.com/rancher/norman/types"
-)
 
-func init() {
-	// RANCHER_CLIENT_DEBUG would make the library print whole bodies, which can hold credentials.
-	clientbase.Debug = false
-}
+	_ "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher/nodebug" // Acts as it loads.
+)
 
 // normanCall carries one call of the Norman library, which takes no context, through our client.
 type normanCall struct {

@@ -1,0 +1,1 @@
+terraform import rancherupgrade_cluster.prod c-m-x72lbmfl
