@@ -1,8 +1,68 @@
-// Package check decides whether a cluster is fit for its next hop.
+// Package check decides whether a cluster is fit for its next hop. The read_ files
+// gather an observation and change nothing. Each other file is one pure check.
 package check
 
-// reading is the outcome of one read. Both parts are zero where the read was not needed.
-type reading[T any] struct {
-	value T
-	err   error
+import (
+	"context"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// Request is a cluster, as it was just read, and the way that it is to go.
+type Request struct {
+	Objects *cluster.Objects
+	Catalog *catalog.Catalog
+	// Hops are the next hop and all that follow it. With none, only the cluster's health is checked.
+	Hops []upgrade.Hop
+	// WholeRoute makes what stands in the way of a later hop block now. Otherwise it warns.
+	WholeRoute bool
+	// Until is when the work must have ended.
+	Until time.Time
+	// Accept only says which nodes the user has left out. The findings come back as they are.
+	Accept finding.Acceptances
+}
+
+// Checker runs the checks against one Rancher.
+type Checker struct {
+	Client *rancher.Client
+	Clock  clock.Clock
+	// RetryWait is the pause before a read that may succeed later is made again.
+	RetryWait time.Duration
+}
+
+// Cluster reads what the request's checks need, and returns their findings, gravest first.
+func (c Checker) Cluster(ctx context.Context, request Request) []finding.Finding {
+	return c.observe(ctx, request).judge()
+}
+
+var checks = []func(*observation) []finding.Finding{
+	agentConnected, notPaused, notChanging, nodesFit, machinesHealthy, machinesCurrent, userHasAccess, webhooksAnswer,
+	drainsPossible, concurrencySafe, releasesAtRest, certificatesLast, tokenLasts,
+	apisStillServed, policiesGone, cloudProviderExternal, cisProfileCurrent, cgroupsSupported, istioSupported, basicAuthOff, knownChanges,
+}
+
+func (o *observation) judge() []finding.Finding {
+	var findings []finding.Finding
+	for _, check := range checks {
+		findings = append(findings, check(o)...)
+	}
+	return finding.Sorted(findings)
+}
+
+func machinesCurrent(o *observation) []finding.Finding { return StaleMachines(o.Objects) }
+
+func userHasAccess(o *observation) []finding.Finding { return o.access.Findings() }
+
+func webhooksAnswer(o *observation) []finding.Finding {
+	return o.webhooks.Findings(o.rancher, o.Objects.Local)
+}
+
+func tokenLasts(o *observation) []finding.Finding {
+	return TokenLasts(o.tokenExpiry.value, o.tokenExpiry.err, o.Until)
 }

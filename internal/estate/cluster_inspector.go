@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -19,10 +20,16 @@ type clusterInspector struct {
 	driver   *cluster.Driver
 	settings upgrade.Settings
 	waitFor  []addon.Workload
+	// wholeRoute is as in check.Request.
+	wholeRoute bool
 }
 
-func (i clusterInspector) Preflight(ctx context.Context, _ []upgrade.Hop, _ time.Time) []finding.Finding {
-	return addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor)
+func (i clusterInspector) Preflight(ctx context.Context, hops []upgrade.Hop, until time.Time) []finding.Finding {
+	checker := check.Checker{Client: i.estate.Client, Clock: i.estate.Clock, RetryWait: i.settings.PollInterval}
+	findings := checker.Cluster(ctx, check.Request{
+		Objects: i.driver.Objects(), Catalog: i.estate.Catalog, Hops: hops, WholeRoute: i.wholeRoute, Until: until, Accept: i.settings.Accept,
+	})
+	return append(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor)...)
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {

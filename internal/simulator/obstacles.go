@@ -1,0 +1,157 @@
+package simulator
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// The faults of this file are states that a careful operator looks for before a hop. Rancher minds none of them.
+
+// obstacle names the object that a fault makes: shop/cart, unless the fault says otherwise.
+func (f *fault) obstacle() (namespace, name string) {
+	return cmp.Or(f.Namespace, "shop"), cmp.Or(f.Name, "cart")
+}
+
+// recordObstacle stores the next revision of the fault's Helm release, as of an hour ago.
+func (f *fault) recordObstacle(status, manifest string) {
+	namespace, name := f.obstacle()
+	st, revision := f.cluster.store, 1
+	for _, earlier := range st.list(secretResource, namespace, map[string]string{"owner": "helm", "name": name}) {
+		revision = max(revision, number(earlier.str("metadata", "labels", "version"))+1)
+		if status == "deployed" && earlier.str("metadata", "labels", "status") == status {
+			earlier.set("superseded", "metadata", "labels", "status")
+			st.put(secretResource, earlier)
+		}
+	}
+	var zipped bytes.Buffer
+	writer := gzip.NewWriter(&zipped)
+	// Neither call can fail on a buffer.
+	_, _ = writer.Write(encode(Object{
+		"name": name, "namespace": namespace, "version": revision, "info": Object{"status": status},
+		"chart":  Object{"metadata": Object{"name": name, "version": "1.0.0"}},
+		"config": Object{"password": "simulated-release-password"}, "manifest": manifest,
+	}))
+	_ = writer.Close()
+	st.seed(Object{
+		"apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
+		"metadata": meta(namespace, fmt.Sprintf("sh.helm.release.v1.%s.v%d", name, revision), map[string]string{
+			"owner": "helm", "name": name, "status": status, "version": strconv.Itoa(revision),
+			"modifiedAt": strconv.FormatInt(f.sim.now.Add(-time.Hour).Unix(), 10),
+		}),
+		// Helm encodes the record once, and the API once more.
+		"data": Object{"release": base64.StdEncoding.EncodeToString(base64.StdEncoding.AppendEncode(nil, zipped.Bytes()))},
+	})
+}
+
+// rendered is a manifest of one object that is named after the fault's release.
+func (f *fault) rendered(apiVersion, kind string) string {
+	_, name := f.obstacle()
+	return fmt.Sprintf("---\n# Source: %s/templates/object.yaml\napiVersion: %s\nkind: %s\nmetadata:\n  name: %[1]s\n", name, apiVersion, kind)
+}
+
+func securityPolicy(name string) Object {
+	return Object{"apiVersion": "policy/v1beta1", "kind": "PodSecurityPolicy", "metadata": meta("", name, nil), "spec": Object{}}
+}
+
+// serveKubelets answers for each node's kubelet, which the API server proxies.
+func (c *cluster) serveKubelets() {
+	for _, n := range c.nodes {
+		c.paths["/api/v1/nodes/"+n.name+"/proxy/metrics"] = func(r *request) *reply {
+			if proxy := (attempt{verb: "get", resource: nodeResource, sub: "proxy", name: n.name}); r.token.roleOn(c) == roleMember {
+				return proxy.forbidden(r.token.user).kubernetes()
+			}
+			cgroups := 2
+			if c.nodeFault("cgroup_v1", n) != nil {
+				cgroups = 1
+			}
+			return textReply(http.StatusOK, fmt.Sprintf("# TYPE kubelet_cgroup_version gauge\nkubelet_cgroup_version %d\n", cgroups))
+		}
+	}
+}
+
+func init() {
+	extend(extension{
+		clusterAdded: func(c *cluster) {
+			c.serveKubelets()
+			if c.kind.distribution == "rke2" && versionOf(c.serverVersion).minor < 25 {
+				c.store.seed(securityPolicy("global-unrestricted-psp"), securityPolicy("system-unrestricted-psp"))
+			}
+		},
+		hopDone: func(c *cluster, _ *hop) { c.serveKubelets() },
+	})
+	mendRelease := func(f *fault) { f.recordObstacle("deployed", f.rendered("v1", "Service")) }
+
+	registerFault("psp_in_use", faultType{
+		trigger: always,
+		begin: func(f *fault) {
+			namespace, name := f.obstacle()
+			policy := securityPolicy(name)
+			policy.set(Object{"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace}, "metadata", "annotations")
+			f.cluster.store.seed(policy)
+			f.recordObstacle("deployed", f.rendered("policy/v1beta1", "PodSecurityPolicy"))
+		},
+		end: func(f *fault) {
+			_, name := f.obstacle()
+			f.cluster.store.remove(f.cluster.store.resource("podsecuritypolicies.policy"), "", name)
+			mendRelease(f)
+		},
+	})
+	registerFault("removed_api_in_release", faultType{trigger: always, end: mendRelease, begin: func(f *fault) {
+		f.recordObstacle("deployed", f.rendered("autoscaling/v2beta2", "HorizontalPodAutoscaler"))
+	}})
+	for name, status := range map[string]string{"release_failed": "failed", "release_pending": "pending-upgrade"} {
+		registerFault(name, faultType{trigger: fromHopStart, end: mendRelease, begin: func(f *fault) {
+			f.recordObstacle(status, f.rendered("v1", "Service"))
+		}})
+	}
+	registerFault("removed_api_requested", faultType{
+		trigger: always,
+		begin: func(f *fault) {
+			f.cluster.paths["/metrics"] = func(*request) *reply {
+				return textReply(http.StatusOK, "# TYPE apiserver_requested_deprecated_apis gauge\n"+
+					`apiserver_requested_deprecated_apis{group="",removed_release="",resource="componentstatuses",subresource="",version="v1"} 1`+"\n"+
+					`apiserver_requested_deprecated_apis{group="autoscaling",removed_release="1.26",resource="horizontalpodautoscalers",subresource="",version="v2beta2"} 1`+"\n")
+			}
+		},
+		end: func(f *fault) { delete(f.cluster.paths, "/metrics") },
+	})
+	registerFault("cgroup_v1", faultType{trigger: always})
+
+	cordon := func(cordoned bool) func(*fault) {
+		return func(f *fault) {
+			if n := f.node(); n != nil {
+				f.cluster.setCordoned(n, cordoned)
+			}
+		}
+	}
+	registerFault("node_cordoned", faultType{trigger: fromHopStart, begin: cordon(true), end: cordon(false)})
+	registerFault("budget_exhausted", faultType{trigger: fromHopStart, begin: budgetAllowing(0), end: budgetAllowing(1)})
+}
+
+// budgetAllowing stores a pod on the fault's node, under a budget.
+func budgetAllowing(disruptions int) func(*fault) {
+	return func(f *fault) {
+		n := f.node()
+		if n == nil {
+			return
+		}
+		namespace, name := f.obstacle()
+		labels := map[string]string{"app": name}
+		pod := Object{
+			"apiVersion": "v1", "kind": "Pod", "metadata": meta(namespace, name+"-0", labels), "spec": Object{"nodeName": n.name},
+			"status": Object{"phase": "Running", "conditions": []Object{{"type": "Ready", "status": "True"}}},
+		}
+		pod.set([]Object{{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name, "controller": true}}, "metadata", "ownerReferences")
+		f.cluster.store.seed(pod, Object{
+			"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": meta(namespace, name, nil),
+			"spec":   Object{"maxUnavailable": disruptions, "selector": Object{"matchLabels": labels}},
+			"status": Object{"disruptionsAllowed": disruptions, "expectedPods": 1, "currentHealthy": 1, "desiredHealthy": 1 - disruptions},
+		})
+	}
+}
