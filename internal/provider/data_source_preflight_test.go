@@ -1,0 +1,81 @@
+package provider
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/tftest"
+)
+
+const policyEstate = `
+rancher: {version: v2.7.10}
+node_time: 20ms
+clusters:
+  - {name: prod, version: v1.24.17+rke2r1, workers: 1, faults: [{type: psp_in_use}]}
+  - {name: old, version: v1.23.17+rke2r1, workers: 1, faults: [{type: psp_in_use}]}
+  - {name: clean, version: v1.24.17+rke2r1, workers: 1}
+`
+
+func TestPreflightDataSource(t *testing.T) {
+	w := newWorld(t, policyEstate)
+	preflight := func(name, arguments string) string {
+		return `data "rancherupgrade_preflight" "` + name + "\" {\n" + strings.ReplaceAll(arguments, "; ", "\n") + "\n}\n"
+	}
+	found := func(name, id, severity, subject string) resource.TestCheckFunc {
+		return resource.TestCheckTypeSetElemNestedAttrs("data.rancherupgrade_preflight."+name, "findings.*",
+			map[string]string{"id": id, "severity": severity, "subject": subject})
+	}
+	verdict := func(name, passed, blocked, hops string) resource.TestCheckFunc {
+		return attributes("data.rancherupgrade_preflight."+name, "passed", passed, "blocked", blocked, "hops.#", hops)
+	}
+	runSteps(t, resource.TestStep{
+		Config: w.config(preflight("clean", `cluster = " Clean "; target_version = "v1.26"`) +
+			preflight("later", `cluster = "old"; target_version = "1.25"`) +
+			preflight("accepted", `cluster = "prod"; target_version = "1.25"; accept = { "psp-removed-1.25:shop/cart" = "retired" }`) +
+			preflight("refused", `cluster = "clean"; target_version = "1.33"`)),
+		Check: resource.ComposeAggregateTestCheckFunc(
+			verdict("clean", "true", "false", "2"),
+			verdict("later", "false", "true", "2"), found("later", "psp-removed-1.25", "block", "shop/cart"),
+			verdict("accepted", "true", "false", "1"), found("accepted", "psp-removed-1.25", "warn", "shop/cart"),
+			verdict("refused", "false", "true", "0"), found("refused", "kubernetes-above-rancher-window", "block", "clean"),
+		),
+	}, resource.TestStep{
+		Config:      w.config(preflight("typo", `cluster = "prud"; target_version = "1.25"`)),
+		ExpectError: says("[cluster-not-found]", "Did you mean prod?"),
+	}, resource.TestStep{
+		PreConfig: func() { w.must(w.AddFault("clean", simulator.Fault{Type: "forbidden", Path: "/secrets"})) },
+		Config:    w.config(preflight("blind", `cluster = "clean"; target_version = "1.25"`)),
+		Check:     resource.ComposeAggregateTestCheckFunc(verdict("blind", "false", "false", "1"), found("blind", "psp-removed-1.25", "unknown", "")),
+	})
+	w.wroteNothing()
+}
+
+func TestPolicyUseWarnsAtPlanAndBlocksApplyUntilAccepted(t *testing.T) {
+	w, workspace := newWorld(t, policyEstate), tftest.NewWorkspace(t)
+	configure := func(arguments string) {
+		workspace.Configure(w.endpoint, `
+resource "rancherupgrade_cluster" "prod" {
+  cluster        = "prod"
+  target_version = "1.25"
+  stable_for     = "50ms"
+  `+arguments+`
+}`)
+	}
+	configure("")
+	workspace.Run(0, "plan").Says("[psp-removed-1.25] shop/cart (prod) will block the next hop", "records the PodSecurityPolicy cart")
+	w.wroteNothing()
+	workspace.Run(1, "apply", "-auto-approve").Says("Error", "[psp-removed-1.25]", "shop/cart", "Pod Security Admission")
+	w.must(w.happened()(nil))
+
+	configure(`accept = { "psp-removed-1.25:shop/cart" = "the release is retired" }`)
+	workspace.Run(0, "apply", "-auto-approve").Says("[psp-removed-1.25] shop/cart (prod): accepted", "the release is retired")
+	if done := w.Report().Filter("done", "prod"); len(done) != 1 {
+		t.Errorf("finished hops = %v, want one", done)
+	}
+	if state := workspace.Read("terraform.tfstate"); !strings.Contains(state, "psp-removed-1.25:shop/cart") || strings.Contains(state, "simulated-release-password") {
+		t.Errorf("the state should record the acceptance, and no release value:\n%s", state)
+	}
+}
