@@ -1,11 +1,6 @@
 package simulator
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
-	"fmt"
-	"strconv"
 	"strings"
 )
 
@@ -98,43 +93,18 @@ func (a addon) manifest() Object {
 
 // release records a new revision and applies it. Like Helm, it changes only what differs between two manifests.
 func (a addon) release() {
-	owned := map[string]string{"owner": "helm", "name": a.chart}
-	revision := 1
-	for _, earlier := range a.store.list(secretResource, addonNamespace, owned) {
-		revision = max(revision, number(earlier.str("metadata", "labels", "version"))+1)
-		earlier.set("superseded", "metadata", "labels", "status")
-		a.store.put(secretResource, earlier)
-	}
 	values := Object{"global": Object{"clusterDomain": "cluster.local"}}
 	if a.fault("addon_config_ignored") == nil {
 		values["controller"] = Object{"hostPort": Object{"enabled": false}, "apiKey": addonSecret}
 	}
-	var zipped bytes.Buffer
-	zipper := a.sim.zipper(&zipped)
-	_, _ = zipper.Write(encode(Object{
-		"name": a.chart, "namespace": addonNamespace, "version": revision, "info": Object{"status": "deployed"},
+	revision := a.recordRelease(addonNamespace, a.chart, "deployed", a.sim.now, Object{
 		"chart":  Object{"metadata": Object{"name": a.chart, "version": strings.TrimPrefix(versionOf(a.version).line(), "v") + ".0"}},
 		"config": values, "manifest": "---\n" + string(encode(a.manifest())) + "\n",
-	}))
-	_ = zipper.Close()
-	owned["status"], owned["version"] = "deployed", strconv.Itoa(revision)
-	a.store.put(secretResource, Object{
-		"metadata": meta(addonNamespace, fmt.Sprintf("sh.helm.release.v1.%s.v%d", a.chart, revision), owned),
-		"type":     "helm.sh/release.v1", "data": Object{"release": base64.StdEncoding.AppendEncode(nil, zipped.Bytes())},
 	})
 	if revision == 1 {
 		a.store.seed(withServerDefaults(a.manifest()))
 	}
 	a.editContainer(func(container Object) { container["image"] = a.image() })
-}
-
-// zipper reuses one compressor, which costs more to make than a whole cluster does.
-func (s *Simulator) zipper(into *bytes.Buffer) *gzip.Writer {
-	if s.gzip == nil {
-		s.gzip, _ = gzip.NewWriterLevel(into, gzip.HuffmanOnly)
-	}
-	s.gzip.Reset(into)
-	return s.gzip
 }
 
 // withServerDefaults makes of a manifest what an API server stores.

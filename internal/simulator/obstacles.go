@@ -1,13 +1,9 @@
 package simulator
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
-	"encoding/base64"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 )
 
@@ -21,31 +17,9 @@ func (f *fault) obstacle() (namespace, name string) {
 // recordObstacle stores the next revision of the fault's Helm release, as of an hour ago.
 func (f *fault) recordObstacle(status, manifest string) {
 	namespace, name := f.obstacle()
-	st, revision := f.cluster.store, 1
-	for _, earlier := range st.list(secretResource, namespace, map[string]string{"owner": "helm", "name": name}) {
-		revision = max(revision, number(earlier.str("metadata", "labels", "version"))+1)
-		if status == "deployed" && earlier.str("metadata", "labels", "status") == status {
-			earlier.set("superseded", "metadata", "labels", "status")
-			st.put(secretResource, earlier)
-		}
-	}
-	var zipped bytes.Buffer
-	writer := gzip.NewWriter(&zipped)
-	// Neither call can fail on a buffer.
-	_, _ = writer.Write(encode(Object{
-		"name": name, "namespace": namespace, "version": revision, "info": Object{"status": status},
+	f.cluster.recordRelease(namespace, name, status, f.sim.now.Add(-time.Hour), Object{
 		"chart":  Object{"metadata": Object{"name": name, "version": "1.0.0"}},
 		"config": Object{"password": "simulated-release-password"}, "manifest": manifest,
-	}))
-	_ = writer.Close()
-	st.seed(Object{
-		"apiVersion": "v1", "kind": "Secret", "type": "helm.sh/release.v1",
-		"metadata": meta(namespace, fmt.Sprintf("sh.helm.release.v1.%s.v%d", name, revision), map[string]string{
-			"owner": "helm", "name": name, "status": status, "version": strconv.Itoa(revision),
-			"modifiedAt": strconv.FormatInt(f.sim.now.Add(-time.Hour).Unix(), 10),
-		}),
-		// Helm encodes the record once, and the API once more.
-		"data": Object{"release": base64.StdEncoding.EncodeToString(base64.StdEncoding.AppendEncode(nil, zipped.Bytes()))},
 	})
 }
 
