@@ -60,6 +60,9 @@ func machinesCurrent(o *observation) []finding.Finding { return StaleMachines(o.
 func userHasAccess(o *observation) []finding.Finding { return o.access.Findings() }
 
 func webhooksAnswer(o *observation) []finding.Finding {
+	if o.Objects.Blind != "" {
+		return nil
+	}
 	return o.webhooks.Findings(o.rancher, o.Objects.Local)
 }
 
