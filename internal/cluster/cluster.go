@@ -18,10 +18,12 @@ type Cluster struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	// Namespace is the Fleet workspace. A provisioned cluster's objects are there, under Name.
-	Namespace string            `json:"namespace"`
-	Kind      version.Kind      `json:"kind"`
-	Local     bool              `json:"local,omitempty"`
-	Labels    map[string]string `json:"-"`
+	Namespace string       `json:"namespace"`
+	Kind      version.Kind `json:"kind"`
+	Local     bool         `json:"local,omitempty"`
+	// Embedded marks the K3s inside Rancher's Docker image, which changes only with the image.
+	Embedded bool              `json:"embedded,omitempty"`
+	Labels   map[string]string `json:"-"`
 }
 
 // Subject names the cluster for the engine.
@@ -103,6 +105,8 @@ func identify(management rancher.Cluster) Cluster {
 		found.Kind = version.KindAKS
 	case management.GKEConfig != nil:
 		found.Kind = version.KindGKE
+	case found.Local && management.K3sConfig == nil && (management.Driver == "k3s" || management.Driver == "local"):
+		found.Kind, found.Embedded = version.KindImportedK3s, true
 	case management.Driver == "rke2":
 		found.Kind = version.KindImportedRKE2
 	case management.Driver == "k3s":

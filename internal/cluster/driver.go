@@ -30,10 +30,18 @@ type stagedPlatform interface {
 }
 
 func platformOf(kind version.Kind) platform {
-	if kind.IsProvisioned() {
+	switch {
+	case kind.IsProvisioned():
 		return provisioned{}
+	case kind.IsImported():
+		return imported{}
+	case kind == version.KindRKE1:
+		return rke1{}
+	case kind.IsHosted():
+		return clouds[kind]
+	default:
+		return generic{}
 	}
-	return generic{}
 }
 
 // Offered lists, oldest first, the versions that Rancher offers the cluster. It is nil where the kind has no list.
@@ -105,11 +113,16 @@ func (d *Driver) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Obser
 
 // Start implements upgrade.Driver.
 func (d *Driver) Start(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) error {
-	return platformOf(d.objects.Kind).start(ctx, d.client, d.objects, work)
+	err := platformOf(d.objects.Kind).start(ctx, d.client, d.objects, work)
+	if err == nil {
+		d.objects.Asked = work.Hop().To
+	}
+	return err
 }
 
 // Continue implements upgrade.Continuer.
 func (d *Driver) Continue(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) error {
+	d.objects.Asked = work.Hop().To
 	if staged, ok := platformOf(d.objects.Kind).(stagedPlatform); ok {
 		return staged.proceed(ctx, d.client, d.objects, work)
 	}

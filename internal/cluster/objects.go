@@ -24,6 +24,16 @@ type Objects struct {
 	// CachedNodes stand in for Nodes in lists, and while the cluster is blind.
 	CachedNodes []rancher.CachedNode
 
+	// Settings has those of Rancher's settings that the kind needs. One that this Rancher lacks is empty.
+	Settings map[string]string
+	// Asked is the version of the hop that this run is following, if there is one.
+	Asked version.Version
+	// Upgrader is for imported clusters. Only Read gets it.
+	Upgrader Upgrader
+	// Hosts and LastFailure are for RKE1, whose error is shown only between two tries, and is kept from read to read.
+	Hosts       []rancher.CachedNode
+	LastFailure string
+
 	// The rest is for provisioned clusters. Only Read gets Machines, and MachinesErr is why it could not.
 	Provisioning *rancher.ProvisioningCluster
 	ControlPlane *rancher.ControlPlane
@@ -50,6 +60,10 @@ func reread(ctx context.Context, client *rancher.Client, earlier *Objects) (*Obj
 	if earlier.MachinesErr == nil {
 		objects.MachinesPath = earlier.MachinesPath
 	}
+	objects.Asked, objects.LastFailure = earlier.Asked, earlier.LastFailure
+	if err := readSettings(ctx, client, objects); err != nil {
+		return nil, err
+	}
 	if err := platformOf(objects.Kind).read(ctx, client, objects); err != nil {
 		return nil, err
 	}
@@ -63,6 +77,8 @@ func reread(ctx context.Context, client *rancher.Client, earlier *Objects) (*Obj
 	}
 	if objects.Blind != "" {
 		objects.CachedNodes, err = client.CachedNodes(ctx, objects.ID)
+	} else if objects.Kind.IsImported() && !objects.Embedded {
+		objects.readUpgrader(ctx, client.Kube(objects.ID))
 	}
 	return objects, err
 }
@@ -114,6 +130,18 @@ func (o *Objects) observeNodes(desired version.Version) upgrade.Observation {
 		seen.Pending = append(seen.Pending, upgrade.Pending{Words: fmt.Sprintf("the API server runs %s", seen.Reported), Landing: true})
 	}
 	return seen
+}
+
+// nodeLabels gives the labels of the nodes that observeNodes lists, by name.
+func (o *Objects) nodeLabels() map[string]rancher.NodeLabels {
+	labels := make(map[string]rancher.NodeLabels, len(o.Nodes)+len(o.CachedNodes))
+	for _, node := range o.Nodes {
+		labels[node.Metadata.Name] = node.Labels()
+	}
+	for _, node := range o.CachedNodes {
+		labels[cmp.Or(node.NodeName, node.RequestedHostname)] = node.Labels
+	}
+	return labels
 }
 
 func hasControlPlaneRole(labels map[string]string) bool {

@@ -36,11 +36,15 @@ func ReadAll(ctx context.Context, client *rancher.Client) ([]*Objects, error) {
 	for _, node := range nodes {
 		if objects := byID[node.ClusterID]; objects != nil {
 			objects.CachedNodes = append(objects.CachedNodes, node)
+			objects.Hosts = objects.CachedNodes
 		}
 	}
 	provisioned := slices.DeleteFunc(slices.Clone(all), func(o *Objects) bool { return !o.Kind.IsProvisioned() })
 	if err := listProvisioned(ctx, client, provisioned); err != nil {
 		return nil, fmt.Errorf("listing the provisioned clusters: %w", err)
+	}
+	if err := readSettings(ctx, client, all...); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(all, func(a, b *Objects) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return all, nil

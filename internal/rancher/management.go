@@ -39,10 +39,48 @@ type Cluster struct {
 	EKSConfig  RawObject `json:"eksConfig"`
 	AKSConfig  RawObject `json:"aksConfig"`
 	GKEConfig  RawObject `json:"gkeConfig"`
+
+	EKSStatus HostedStatus `json:"eksStatus"`
+	AKSStatus HostedStatus `json:"aksStatus"`
+	GKEStatus HostedStatus `json:"gkeStatus"`
+
+	// The rest is for RKE1. FailedSpec is set from the first failed try until one succeeds.
+	AppliedSpec               RKE1Spec  `json:"appliedSpec"`
+	FailedSpec                *RKE1Spec `json:"failedSpec"`
+	ClusterTemplateRevisionID string    `json:"clusterTemplateRevisionId"`
+	// NodeVersion counts the plans that were made for the workers.
+	NodeVersion int `json:"nodeVersion"`
+	Actions     struct {
+		BackupEtcd string `json:"backupEtcd"`
+	} `json:"actions"`
+}
+
+// RKE1Spec is an earlier spec of an RKE1 cluster.
+type RKE1Spec struct {
+	Config struct {
+		KubernetesVersion string `json:"kubernetesVersion"`
+	} `json:"rancherKubernetesEngineConfig"`
+}
+
+// HostedStatus has the cloud's own view of a cluster, which Rancher refreshes every five minutes.
+type HostedStatus struct {
+	UpstreamSpec RawObject `json:"upstreamSpec"`
 }
 
 // RawObject is a JSON object whose fields are not yet decoded. It is nil where absent or null.
 type RawObject map[string]json.RawMessage
+
+// Field decodes one field, or a field inside it. One that is absent, null or of another type gives the zero value.
+func Field[T any](object RawObject, name string, inside ...string) T {
+	if len(inside) > 0 {
+		return Field[T](Field[RawObject](object, name), inside[0], inside[1:]...)
+	}
+	var value, zero T
+	if json.Unmarshal(object[name], &value) != nil {
+		return zero
+	}
+	return value
+}
 
 // CachedNode is Rancher's own copy of a Node. It stays as it was while the cluster is disconnected.
 type CachedNode struct {
@@ -58,6 +96,27 @@ type CachedNode struct {
 			KubeletVersion string `json:"kubeletVersion"`
 		} `json:"kubernetes"`
 	} `json:"info"`
+	Labels NodeLabels `json:"labels"`
+	// AppliedNodeVersion reaches the cluster's NodeVersion when an RKE1 worker has its latest plan.
+	AppliedNodeVersion int `json:"appliedNodeVersion"`
+}
+
+// NodeLabels are the few labels that a survey needs. It holds every node of the estate, so the rest are not kept.
+type NodeLabels struct {
+	OS       string `json:"kubernetes.io/os"`
+	Hostname string `json:"kubernetes.io/hostname"`
+	EKSPool  string `json:"eks.amazonaws.com/nodegroup"`
+	AKSPool  string `json:"agentpool"`
+	GKEPool  string `json:"cloud.google.com/gke-nodepool"`
+}
+
+// Labels returns the labels that a CachedNode has too.
+func (n Node) Labels() NodeLabels {
+	all := n.Metadata.Labels
+	return NodeLabels{
+		OS: all["kubernetes.io/os"], Hostname: all["kubernetes.io/hostname"],
+		EKSPool: all["eks.amazonaws.com/nodegroup"], AKSPool: all["agentpool"], GKEPool: all["cloud.google.com/gke-nodepool"],
+	}
 }
 
 // ClusterPath is where /v3 keeps a cluster.

@@ -100,6 +100,14 @@ func (w *Work) Hop() Hop { return Hop{From: w.entry().From, To: w.entry().To} }
 // WantsBackup is false where the user turned restore points off.
 func (w *Work) WantsBackup() bool { return w.run.Settings.Backup != BackupNone }
 
+// LastHopEnded returns when the subject's last hop ended. A backup from before then holds an older version.
+func (w *Work) LastHopEnded() time.Time {
+	if history := w.run.record.History; len(history) > 0 {
+		return history[len(history)-1].FinishedAt
+	}
+	return time.Time{}
+}
+
 // Note returns what Keep stored.
 func (w *Work) Note(key string) string { return w.entry().Notes[key] }
 

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// imported is an RKE2 or K3s cluster that was registered with Rancher, or the one that Rancher runs on.
+// Rancher hands the version to the cluster's system-upgrade-controller, as two Plans.
+type imported struct{}
+
+const versionManagementAnnotation = "rancher.io/imported-cluster-version-management"
+
+var (
+	versionManagementOff = finding.Define(finding.Rule{
+		ID: "imported-version-management", Stage: finding.StageCheck, Severity: finding.Block, Unwaivable: true,
+		Meaning: "Version management is off for this imported cluster, so Rancher would store a version and ignore it.",
+		Remedy: "Set the cluster's annotation " + versionManagementAnnotation + " to \"true\". " +
+			"If another tool owns the version, set observe_only instead.",
+	})
+	staleSpec = finding.Define(finding.Rule{
+		ID: "imported-spec-stale", Stage: finding.StageCheck, Severity: finding.Warn,
+		Meaning: "The version in an imported cluster's spec is not the one that it runs: it was upgraded outside Rancher, or an old version was written back. " +
+			"Hops start from what runs. It blocks while some nodes are still behind, since Rancher will not move them.",
+		Remedy: "The next hop sets the spec right. Upgrade the cluster from one place only.",
+	})
+	windowsSkipped = finding.Define(finding.Rule{
+		ID: "windows-nodes-skipped", Stage: finding.StageCheck, Severity: finding.Warn,
+		Meaning: "Rancher does not upgrade the Windows nodes of an imported cluster, so a hop does not wait for them.",
+		Remedy:  "Upgrade them by hand after each hop.",
+	})
+	embeddedK3s = finding.Define(finding.Rule{
+		ID: "docker-embedded-k3s", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+		Meaning: "When the hop is due, the cluster turns out to be the K3s inside Rancher's Docker image.",
+		Remedy:  "Upgrade Rancher itself, with rancherupgrade_server.",
+	})
+)
+
+func (imported) read(context.Context, *rancher.Client, *Objects) error { return nil }
+
+// versionManaged is always true before Rancher 2.11, which has neither the setting nor the annotation.
+func (o *Objects) versionManaged() bool {
+	setting := o.Settings[versionManagementSetting]
+	return setting == "" || switchedOn(o.Management.Annotations[versionManagementAnnotation], setting)
+}
+
+// importedDesired is where the cluster is going. Rancher ignores a spec that is
+// lower than what runs or is no version, and any spec while version management is off.
+func (o *Objects) importedDesired() version.Version {
+	running, spec := controlPlaneVersion(o.observeNodes(version.Version{})), reported(o.specVersion())
+	// Plans that were running when version management was turned off carry on to the end.
+	heeded := o.versionManaged() || o.Management.Conditions.Get("Upgraded").IsUnmet()
+	if heeded && spec.CompareStated(running) > 0 {
+		return spec
+	}
+	return running
+}
+
+func (imported) observe(objects *Objects) upgrade.Observation {
+	seen := objects.observeNodes(objects.importedDesired())
+	if objects.Embedded {
+		return seen
+	}
+	seen.Findings = leaveOutWindows(&seen, objects)
+	objects.pendingCondition(&seen, "Upgraded")
+	behind := nodesBehind(seen)
+	switch spec := objects.specVersion(); {
+	case !objects.versionManaged():
+		seen.Findings = append(seen.Findings, versionManagementOff.On(objects.Name, "version management is off, by %s", objects.versionManagementSource()))
+	case spec != "" && !seen.Desired.IsZero() && !reported(spec).Matches(seen.Desired):
+		stale := staleSpec.On(objects.Name, "the spec says %s, and the control plane runs %s", spec, seen.Desired)
+		if len(behind) > 0 {
+			stale = stale.As(finding.Block).WithRemedy("Rancher will not move %s until the cluster's version is set to %s.", text.List(behind), seen.Desired)
+		}
+		seen.Findings = append(seen.Findings, stale)
+	}
+	seen.Findings = append(seen.Findings, objects.Upgrader.findings(objects.Name, seen.Desired, behind)...)
+	return seen
+}
+
+func (o *Objects) versionManagementSource() string {
+	if o.Management.Annotations[versionManagementAnnotation] == "false" {
+		return "the cluster's annotation"
+	}
+	return "the setting " + versionManagementSetting
+}
+
+func leaveOutWindows(seen *upgrade.Observation, objects *Objects) []finding.Finding {
+	labels := objects.nodeLabels()
+	var names []string
+	for i, node := range seen.Nodes {
+		if labels[node.Name].OS == "windows" {
+			seen.Nodes[i].LeftOut = true
+			names = append(names, node.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []finding.Finding{windowsSkipped.On(objects.Name, "Rancher will not upgrade the Windows nodes %s", text.List(names))}
+}
+
+func nodesBehind(seen upgrade.Observation) []string {
+	var names []string
+	for _, node := range seen.Nodes {
+		if !node.LeftOut && !node.Version.IsZero() && node.Version.CompareStated(seen.Desired) < 0 {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+func (imported) offered(ctx context.Context, client *rancher.Client, objects *Objects) ([]version.Version, error) {
+	return client.Offered(ctx, objects.Kind.Distribution())
+}
+
+func (imported) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {
+	if objects.Embedded {
+		return embeddedK3s.On(objects.Name, "its version comes with Rancher's image")
+	}
+	return objects.putVersion(ctx, client, work.Hop().To)
+}
+
+func (imported) recovery(cluster Cluster, hop journal.Entry) string {
+	if hop.RestorePoint == "" {
+		return ""
+	}
+	return fmt.Sprintf("To go back to %s: set that version on the cluster in Rancher and delete the rancher-managed Plans in cattle-system, install it on every node, "+
+		"and restore the snapshot on the first server with `%s server --cluster-reset --cluster-reset-restore-path=PATH`. "+
+		"A restore stops the cluster and loses every change since the snapshot.", hop.From, cluster.Kind.Distribution())
+}

@@ -1,0 +1,127 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// rke1 is a cluster that RKE runs. A hop has two stages, control plane and then workers, and it can look active between them.
+type rke1 struct{}
+
+var (
+	fromTemplate = finding.Define(finding.Rule{
+		ID: "rke1-cluster-template", Stage: finding.StageCheck, Severity: finding.Block, Unwaivable: true,
+		Meaning: "The RKE1 cluster was made from a cluster template. Rancher rebuilds such a cluster from its template on every write, so a version cannot be written alone.",
+		Remedy:  "Move the cluster to a revision of the template that has the next version, and set observe_only to follow it from here.",
+	})
+	rke1Failed = finding.Define(finding.Rule{
+		ID: "rke1-update-failed", Stage: finding.StageCause, Severity: finding.Block,
+		Meaning: "RKE failed to apply the cluster's spec. Rancher tries again for ever, so the cluster swings between error and updating.",
+		Remedy:  "Mend what the message names. The whole log is in the ConfigMap provisioning-log, in the local cluster's namespace that is named after the cluster's id.",
+	})
+)
+
+func (rke1) read(ctx context.Context, client *rancher.Client, objects *Objects) (err error) {
+	objects.LastFailure = objects.rke1Failure()
+	objects.Hosts, err = client.CachedNodes(ctx, objects.ID)
+	return err
+}
+
+// rke1Failure is RKE's last known error, for as long as no try has succeeded.
+func (o *Objects) rke1Failure() string {
+	switch updated := o.Management.Conditions.Get("Updated"); {
+	case updated.IsFalse():
+		return updated.Words()
+	case o.Management.FailedSpec != nil:
+		return o.LastFailure
+	default:
+		return ""
+	}
+}
+
+func (rke1) observe(objects *Objects) upgrade.Observation {
+	management, written := objects.Management, objects.specVersion()
+	desired, err := version.ParseReported(written)
+	seen := objects.observeNodes(desired)
+	if err != nil {
+		seen.Findings = append(seen.Findings, unreadableVersion.On(objects.Name, "rancherKubernetesEngineConfig.kubernetesVersion: %v", err))
+	}
+	// Kubelets do not report the -rancher suffix, so only this shows that a new revision of one patch has landed.
+	if applied := management.AppliedSpec.Config.KubernetesVersion; applied != written {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "RKE has not finished applying " + written, Landing: applied != ""})
+	}
+	objects.pendingCondition(&seen, "Updated")
+	objects.pendingCondition(&seen, "Upgraded")
+	if workers := objects.workersWithOldPlan(); len(workers) > 0 {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "workers without their new plan: " + text.List(workers), Nodes: workers})
+	}
+	if rancher.Field[bool](objects.config(), "restore", "restore") {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "a restore is under way"})
+	}
+	if management.ClusterTemplateRevisionID != "" {
+		seen.Findings = append(seen.Findings, fromTemplate.On(objects.Name, "was made from the template revision %s", management.ClusterTemplateRevisionID))
+	}
+	failure := objects.rke1Failure()
+	failed := management.FailedSpec != nil || failure != ""
+	seen.Findings = append(seen.Findings, objects.lostHosts(failed, failure)...)
+	if failed {
+		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "RKE's last try failed"})
+		seen.Findings = append(seen.Findings, explainRKE1(objects.Name, written, failure))
+	}
+	return seen
+}
+
+func explainRKE1(cluster, written, failure string) finding.Finding {
+	found := rke1Failed.On(cluster, "RKE failed to apply %s: %s", written, cmp.Or(failure, "its error is hidden while it tries again"))
+	if failure == "" || hostNotFound.MatchString(failure) {
+		return found
+	}
+	explained := diagnose.Explain(cluster, failure)
+	found.Permanent = explained.Permanent
+	return found.WithRemedy("%s %s", explained.Remedy, found.Remedy)
+}
+
+func (o *Objects) workersWithOldPlan() []string {
+	var names []string
+	for _, host := range o.Hosts {
+		if !host.ControlPlane && !host.Etcd && host.AppliedNodeVersion < o.Management.NodeVersion {
+			names = append(names, cmp.Or(host.NodeName, host.RequestedHostname))
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (rke1) offered(ctx context.Context, client *rancher.Client, _ *Objects) ([]version.Version, error) {
+	return client.Offered(ctx, version.RKE1)
+}
+
+func (rke1) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {
+	err := objects.putVersion(ctx, client, work.Hop().To)
+	// Rancher gives these refusals as 500s, which would otherwise be tried again.
+	if failure, ok := errors.AsType[*rancher.Error](err); ok && strings.Contains(failure.Message, "Requested kubernetesVersion") {
+		return versionRefused.On(objects.Name, "Rancher refused the version: %s", failure.Message)
+	}
+	return err
+}
+
+var versionRefused = finding.Define(finding.Rule{
+	ID: "version-not-offered", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+	Meaning: "Rancher refused an RKE1 version as deprecated or unsupported.",
+	Remedy:  "Choose one from the setting k8s-versions-current.",
+})
+
+func (rke1) recovery(cluster Cluster, hop journal.Entry) string {
+	return provisioned{}.recovery(cluster, hop)
+}

@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// noteBackupsBefore lists the manual backups that were there before ours was asked for, after a first word that keeps the note from being empty.
+const noteBackupsBefore = "backups-before"
+
+// etcdBackup is Rancher's record of one backup of an RKE1 cluster.
+type etcdBackup struct {
+	// ID is CLUSTER:NAME, which a restore takes.
+	ID     string `json:"id"`
+	Manual bool   `json:"manual"`
+	Status struct {
+		Conditions rancher.Conditions `json:"conditions"`
+	} `json:"status"`
+}
+
+func manualBackups(ctx context.Context, client *rancher.Client, clusterID string) ([]etcdBackup, error) {
+	backups, err := rancher.Collection[etcdBackup](ctx, client, "/v3/etcdbackups", url.Values{"clusterId": {clusterID}})
+	return slices.DeleteFunc(backups, func(backup etcdBackup) bool { return !backup.Manual }), err
+}
+
+// backUp finds its backup as the one that is new. The name is only in the action's reply, which may be lost.
+func (rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
+	if work.RestorePoint() != "" {
+		return "", nil
+	}
+	if objects.Management.Actions.BackupEtcd == "" {
+		return "", fmt.Errorf("%w: Rancher does not offer backupEtcd, which needs services.etcd.backupConfig and the right to create etcdbackups", upgrade.ErrNoBackup)
+	}
+	backups, err := manualBackups(ctx, client, objects.ID)
+	if err != nil {
+		return "", err
+	}
+	if work.Note(noteBackupsBefore) == "" {
+		ids := []string{"ids:"}
+		for _, backup := range backups {
+			ids = append(ids, backup.ID)
+		}
+		if err := work.Keep(ctx, map[string]string{noteBackupsBefore: strings.Join(ids, " ")}); err != nil {
+			return "", err
+		}
+	}
+	before := strings.Fields(work.Note(noteBackupsBefore))
+	ours := slices.IndexFunc(backups, func(backup etcdBackup) bool { return !slices.Contains(before, backup.ID) })
+	if ours < 0 {
+		return "Rancher to start the etcd backup", client.Write(ctx, http.MethodPost, rancher.ClusterPath(objects.ID)+"?action=backupEtcd", struct{}{}, nil)
+	}
+	backup := backups[ours]
+	completed := backup.Status.Conditions.Get("Completed")
+	if !completed.IsTrue() && !completed.IsFalse() {
+		return "the etcd backup " + backup.ID, nil
+	}
+	if completed.IsTrue() {
+		return "", work.SetRestorePoint(ctx, backup.ID)
+	}
+	if err := work.Keep(ctx, map[string]string{noteBackupsBefore: ""}); err != nil {
+		return "", err
+	}
+	return "", snapshotFailed.On(objects.Name, "the etcd backup %s failed: %s", backup.ID, completed.Words())
+}
