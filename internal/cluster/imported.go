@@ -69,7 +69,10 @@ func (imported) observe(objects *Objects) upgrade.Observation {
 		return seen
 	}
 	seen.Findings = leaveOutWindows(&seen, objects)
-	objects.pendingCondition(&seen, "Upgraded")
+	// With a node that Rancher skips, the condition swings between Unknown and True for good.
+	if len(seen.Findings) == 0 {
+		objects.pendingCondition(&seen, "Upgraded")
+	}
 	behind := nodesBehind(seen)
 	switch spec := objects.specVersion(); {
 	case !objects.versionManaged():
@@ -124,6 +127,16 @@ func (imported) offered(ctx context.Context, client *rancher.Client, objects *Ob
 func (imported) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {
 	if objects.Embedded {
 		return embeddedK3s.On(objects.Name, "its version comes with Rancher's image")
+	}
+	// The condition stays unmet past a node that the user has excused. The guard then
+	// takes only a write that is marked as ours, which /v3 cannot mark, and not every token may make.
+	if objects.Management.Conditions.Get("Upgraded").IsUnmet() {
+		field, _ := configOf(objects.Kind, objects.Management)
+		patch := map[string]map[string]map[string]string{"spec": {field: {versionField: work.Hop().To.String()}}}
+		path := rancher.Path("/apis/management.cattle.io/v3/clusters/%s", objects.ID) + rancher.AsOurs
+		if err := client.Local().Patch(ctx, path, patch, nil); !rancher.IsForbidden(err) {
+			return err
+		}
 	}
 	return objects.putVersion(ctx, client, work.Hop().To)
 }

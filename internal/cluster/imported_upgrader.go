@@ -126,8 +126,10 @@ func (u Upgrader) trouble(node string, desired version.Version) []finding.Findin
 	}
 	var findings []finding.Finding
 	for _, pod := range u.Pods {
-		if trouble := pod.Trouble(); isOurs(pod.Metadata) && trouble != "" {
-			findings = append(findings, diagnose.Explain(node, fmt.Sprintf("upgrade pod %s: %s", pod.Metadata.Name, trouble)))
+		if trouble, found := pod.Trouble(); found && isOurs(pod.Metadata) {
+			// Each try has a pod of a new name, and a cause must keep its subject to be believed.
+			trouble.Subject = node
+			findings = append(findings, trouble)
 		}
 	}
 	for _, job := range u.Jobs {

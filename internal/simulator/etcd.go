@@ -27,8 +27,8 @@ func init() {
 
 // snapshotFault returns the fault that strikes a snapshot taken now: one with
 // an "at" strikes those taken in the minor below, since a snapshot precedes its hop.
-func (p *provisioned) snapshotFault(name string) *fault {
-	if f := p.fault(name); f != nil && (f.At == "" || versionOf(f.At).minor == versionOf(p.version).minor+1) {
+func (c *cluster) snapshotFault(name string) *fault {
+	if f := c.fault(name); f != nil && (f.At == "" || versionOf(f.At).minor == versionOf(c.version).minor+1) {
 		return f
 	}
 	return nil

@@ -75,7 +75,7 @@ func (c *cluster) recordRestore(to string) {
 func (c *cluster) running() (lowest, highest version) {
 	versions := []version{versionOf(c.serverVersion)}
 	for _, n := range c.nodes {
-		if c.nodeFault("dead_node", n) == nil {
+		if c.nodeFault("dead_node", n) == nil && !n.unmanaged {
 			versions = append(versions, versionOf(n.version))
 		}
 	}

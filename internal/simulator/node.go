@@ -11,6 +11,7 @@ type node struct {
 	controlPlane, worker bool
 	version              string // the kubelet's
 	ready                bool
+	unmanaged            bool // Rancher never upgrades it, so its version is no client's doing
 }
 
 func (c *cluster) node(name string) *node {

@@ -66,7 +66,13 @@ type ClusterSpec struct {
 	WorkerConcurrency       string `yaml:"worker_concurrency"`
 	// Drain empties each node before its upgrade.
 	Drain bool `yaml:"drain"`
-	// RKEConfig is merged into a provisioned cluster's spec.rkeConfig.
+	// Annotations are put on the management cluster of an imported or RKE1 cluster.
+	Annotations map[string]string `yaml:"annotations"`
+	// ClusterTemplate marks an RKE1 cluster as made from a template.
+	ClusterTemplate bool `yaml:"cluster_template"`
+	// Pools are those of a hosted cluster, in place of Workers.
+	Pools []PoolSpec `yaml:"pools"`
+	// RKEConfig is merged into a provisioned cluster's spec.rkeConfig, or an RKE1 cluster's configuration.
 	RKEConfig Object  `yaml:"rke_config"`
 	Faults    []Fault `yaml:"faults"`
 	// Objects are manifests to put in the cluster.
