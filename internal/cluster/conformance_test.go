@@ -189,3 +189,14 @@ func TestNoKindIsDoneWhileItsHopHangs(t *testing.T) {
 		w.wantStarts(k.versions[1:]...)
 	})
 }
+
+func TestOwnerOfAClusterOfAnyKindCanUpgradeIt(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind, w *world) {
+		var err error
+		w.token, err = w.NewToken(simulator.TokenSpec{Role: "cluster-owner", Clusters: []string{k.name}})
+		w.must(err)
+		_, err = w.run(upgrade.Settings{}, estatetest.Hops(k.versions[0], "1.29"))
+		w.must(err)
+		w.wantNodesAt(k.versions[1])
+	})
+}

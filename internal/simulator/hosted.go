@@ -170,7 +170,7 @@ func (m *hostedCluster) refusal(config Object) string {
 	}
 	f := cmp.Or(m.fault("cloud_refuses"), m.fault("message"))
 	switch {
-	case to == "" || to == m.controlPlane:
+	case to == "" || to == m.controlPlane || to == m.management().str("status", "appliedSpec", m.field, "kubernetesVersion"):
 		return m.poolRefusal(config)
 	case !readable:
 		return "invalid version format for cluster " + m.name + ": " + to

@@ -1,0 +1,129 @@
+package cluster_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+const (
+	rke1From = "v1.23.16-rancher2-3"
+	rke1To   = "v1.24.17-rancher1-1"
+	onAWS    = "rke_config: {cloudProvider: {name: aws}}"
+)
+
+func simulateRKE1(t *testing.T, rancherVersion, fields string, test func(*testing.T, *world)) {
+	t.Helper()
+	t.Parallel()
+	simulate(t, rancherVersion, "{name: prod, kind: rke1, version: "+rke1From+", control_planes: 2, workers: 1, "+fields+"}", test)
+}
+
+func TestLostNodeIsPredictedOnlyUnderTheRanchersThatLoseIt(t *testing.T) {
+	for rancherVersion, affected := range map[string]bool{"v2.6.10": true, "v2.6.11": false, "v2.7.1": true, "v2.7.2": false} {
+		t.Run(rancherVersion, func(t *testing.T) {
+			simulateRKE1(t, rancherVersion, onAWS, func(t *testing.T, w *world) {
+				surveyed := w.standing().Findings
+				_, err := w.run(upgrade.Settings{}, estatetest.Hops(rke1From, rke1To))
+				if !affected {
+					w.must(err)
+					return
+				}
+				wantFinding(t, surveyed, "rke1-aws-node-not-found:prod", finding.Block)
+				wantFailure(t, err, "rke1-aws-node-not-found:prod", "server-1", "2.6.11", "2.7.2")
+				w.wantStarts()
+			})
+		})
+	}
+}
+
+func TestLabelThatIsWrongAlreadyBlocksUnderAnyRancher(t *testing.T) {
+	simulateRKE1(t, "v2.7.9", "faults: [{type: node_not_found, node: server-2}]", func(t *testing.T, w *world) {
+		_, err := w.run(upgrade.Settings{}, estatetest.Hops(rke1From, rke1To))
+		wantFailure(t, err, "rke1-aws-node-not-found:prod", "server-2")
+		w.wantStarts()
+	})
+}
+
+func TestLostNodeEndsTheWaitEarly(t *testing.T) {
+	for name, fields := range map[string]string{"it could not be predicted": `faults: [{type: node_not_found, at: "1.24"}]`, "the prediction was accepted": onAWS} {
+		t.Run(name, func(t *testing.T) {
+			simulateRKE1(t, "v2.6.9", fields, func(t *testing.T, w *world) {
+				began := time.Now()
+				_, err := w.run(accepting("rke1-aws-node-not-found"), estatetest.Hops(rke1From, rke1To))
+				wantFailure(t, err, "rke1-aws-node-not-found:server-1", `"server-1" not found`, "2.6.11", "2.7.2")
+				wantEarly(t, began)
+				if !strings.Contains(err.Error(), "Restore point: "+w.known.ID+":") {
+					t.Errorf("no restore point in: %v", err)
+				}
+				// Rancher swings between error and updating, and the cause must show through both.
+				for range 20 {
+					time.Sleep(40 * time.Second)
+					wantFinding(t, w.standing().Findings, "rke1-aws-node-not-found:server-1", finding.Block)
+				}
+			})
+		})
+	}
+}
+
+func TestRKE1FailureThatClearsIsRiddenOut(t *testing.T) {
+	const fault = `faults: [{type: message, at: "1.24", for: 6m, text: "[controlPlane] Failed to upgrade Control Plane: [[host server-1 not ready]]"}]`
+	simulateRKE1(t, "v2.7.9", fault, func(t *testing.T, w *world) {
+		_, err := w.run(upgrade.Settings{}, estatetest.Hops(rke1From, rke1To))
+		w.must(err)
+		w.wantNodesAt(rke1To)
+	})
+}
+
+// Kubelets report the same version before and after, and between its stages the cluster looks active.
+func TestNewRevisionOfOnePatchWaitsForBothStages(t *testing.T) {
+	simulate(t, "v2.7.9", "{name: prod, kind: rke1, version: v1.23.16-rancher2-1, workers: 3}", func(t *testing.T, w *world) {
+		_, err := w.run(upgrade.Settings{StableFor: 2 * time.Minute}, estatetest.Hops("v1.23.16-rancher2-1", rke1From))
+		w.must(err)
+		if done := w.Report().Filter("done", "prod"); len(done) != 1 {
+			t.Error("the hop was called done before its workers were")
+		}
+	})
+}
+
+func TestRKE1IsRefusedBeforeAnyWrite(t *testing.T) {
+	for name, test := range map[string]struct {
+		fields, cause string
+	}{
+		"made from a template": {"cluster_template: true", "rke1-cluster-template:prod"},
+		"the backup fails":     {"faults: [{type: snapshot_failed}]", "snapshot-failed:prod"},
+		"backups are not set":  {"rke_config: {services: {etcd: {backupConfig: null}}}", "backup-required:prod"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			simulateRKE1(t, "v2.7.9", test.fields, func(t *testing.T, w *world) {
+				_, err := w.run(upgrade.Settings{Backup: upgrade.BackupRequired}, estatetest.Hops(rke1From, rke1To))
+				wantFailure(t, err, test.cause)
+				w.wantStarts()
+			})
+		})
+	}
+}
+
+func TestRKE1BackupIsTakenOnceThoughItsReplyIsLost(t *testing.T) {
+	simulateRKE1(t, "v2.7.9", "faults: [{type: lost_reply, method: POST, path: backupEtcd, times: 1}]", func(t *testing.T, w *world) {
+		_, err := w.run(upgrade.Settings{}, estatetest.Hops(rke1From, rke1To))
+		w.must(err)
+		if backups := w.Report().Filter("backup", "prod"); len(backups) != 1 {
+			t.Errorf("%d backups", len(backups))
+		}
+	})
+}
+
+func TestOptOutOfCRIDockerdSurvivesTheWrite(t *testing.T) {
+	simulateRKE1(t, "v2.7.9", `annotations: {io.cattle.cluster.cridockerd.enable: "false", team: shop}`, func(t *testing.T, w *world) {
+		want := strings.ReplaceAll(w.specs(), rke1From, rke1To)
+		_, err := w.run(accepting("dockershim-1.24"), estatetest.Hops(rke1From, rke1To))
+		w.must(err)
+		if got := w.specs(); got != want {
+			t.Errorf("got:\n%s\nwant:\n%s", got, want)
+		}
+	})
+}
