@@ -49,7 +49,11 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) connect() *estate.Estate { return estatetest.Connect(w.t, w.Transport(), w.token) }
+func (w *world) connect() *estate.Estate {
+	live := estatetest.Connect(w.t, w.Transport(), w.token)
+	live.PollInterval = 12 * time.Second
+	return live
+}
 
 func (w *world) surveyed() *cluster.Objects {
 	w.t.Helper()

@@ -46,7 +46,7 @@ func Judge(seen Observation, excused map[string]bool) Verdict {
 	}
 	if seen.Blind != "" {
 		wait("cannot be seen: %s", seen.Blind)
-	} else if verdict.NodesTotal == 0 {
+	} else if verdict.NodesTotal == 0 && !slices.ContainsFunc(seen.Nodes, func(node Node) bool { return node.LeftOut }) {
 		wait("no node was seen")
 	}
 	if len(behind) > 0 {
