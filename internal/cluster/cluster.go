@@ -106,6 +106,7 @@ func identify(management rancher.Cluster) Cluster {
 	case management.GKEConfig != nil:
 		found.Kind = version.KindGKE
 	case found.Local && management.K3sConfig == nil && (management.Driver == "k3s" || management.Driver == "local"):
+		// Rancher gives the K3s inside its own image no k3sConfig, so that nobody can upgrade it.
 		found.Kind, found.Embedded = version.KindImportedK3s, true
 	case management.Driver == "rke2":
 		found.Kind = version.KindImportedRKE2

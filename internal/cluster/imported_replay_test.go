@@ -1,64 +1,41 @@
 package cluster
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"maps"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/recording"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
 // The recording is of a real Rancher upgrading an imported cluster of one server and one worker.
 func TestImportedVerdictOverTheRecordedUpgrade(t *testing.T) {
-	recorded, err := os.ReadFile("../../../shared/wire/timeline-imported-upgrade.json")
-	if errors.Is(err, os.ErrNotExist) {
-		t.Skip("the recordings are not in ../shared/wire")
-	}
-	var timeline struct {
-		Events []struct {
-			T                float64
-			Object           string
-			Initial, Changed rancher.RawObject
-		}
-	}
-	if err = cmp.Or(err, json.Unmarshal(recorded, &timeline)); err != nil {
-		t.Fatal(err)
-	}
 	// The spec changes at the first, and Rancher says True for the last time, with both nodes done, at the second.
 	const written, finished = 1.56, 29.09
-	management := rancher.Cluster{ID: "c-v7xzj", Name: "imported", Driver: "rke2", RKE2Config: rancher.RawObject{}}
-	nodes := map[string]rancher.CachedNode{}
 	misleading := 0
-	for _, event := range timeline.Events {
-		fields := event.Changed
-		if fields == nil {
-			fields = event.Initial
+	for _, moment := range recording.Timeline(t, "timeline-imported-upgrade") {
+		fields := moment.Objects["management/c-v7xzj"]
+		management := rancher.Cluster{
+			Driver: fields.Text("status.driver"), Conditions: fields.Conditions(),
+			RKE2Config: rancher.RawObject{versionField: fields["spec.rke2Config.kubernetesVersion"]},
 		}
-		switch kind, _, _ := strings.Cut(event.Object, "/"); kind {
-		case "management":
-			replayManagement(&management, fields)
-		case "managementNode":
-			node := nodes[event.Object]
-			node.NodeName = cmp.Or(rancher.Field[string](fields, "node"), node.NodeName)
-			node.Info.Kubernetes.KubeletVersion = rancher.Field[string](fields, "kubeletVersion")
-			node.ControlPlane, node.Conditions = strings.Contains(node.NodeName, "server"), rancher.Conditions{{Type: "Ready", Status: "True"}}
-			nodes[event.Object] = node
-		}
-		if len(nodes) < 2 {
-			continue
-		}
+		management.Version.GitVersion = fields.Text("status.version.gitVersion")
 		objects := newObjects(management)
-		objects.CachedNodes = slices.Collect(maps.Values(nodes))
+		for name, fields := range moment.Objects {
+			if strings.HasPrefix(name, "managementNode/") {
+				node := rancher.CachedNode{NodeName: fields.Text("node"), Conditions: rancher.Conditions{{Type: "Ready", Status: "True"}}}
+				node.ControlPlane, node.Info.Kubernetes.KubeletVersion = node.NodeName == "imp-server-1", fields.Text("kubeletVersion")
+				objects.CachedNodes = append(objects.CachedNodes, node)
+			}
+		}
 		verdict := upgrade.Judge(objects.Observation(), nil)
-		inHop := event.T >= written && event.T < finished
+		inHop := moment.Seconds >= written && moment.Seconds < finished
 		if verdict.Settled() == inHop {
-			t.Errorf("at %.2fs: settled = %v, waiting for %q", event.T, verdict.Settled(), verdict.Waiting)
+			t.Errorf("at %.2fs: settled = %v, waiting for %q", moment.Seconds, verdict.Settled(), verdict.Waiting)
 		}
 		if inHop && management.Conditions.Get("Upgraded").IsTrue() {
 			misleading++
@@ -69,13 +46,16 @@ func TestImportedVerdictOverTheRecordedUpgrade(t *testing.T) {
 	}
 }
 
-func replayManagement(management *rancher.Cluster, fields rancher.RawObject) {
-	if written, ok := fields["spec.rke2Config.kubernetesVersion"]; ok {
-		management.RKE2Config[versionField] = written
+func TestRecordedPlansAreRanchersOwn(t *testing.T) {
+	var plans struct{ Items []rancher.Plan }
+	if err := json.Unmarshal(recording.Exchanges(t, "imported-upgrade-plans")[0].Body(), &plans); err != nil {
+		t.Fatal(err)
 	}
-	management.Version.GitVersion = cmp.Or(rancher.Field[string](fields, "status.version.gitVersion"), management.Version.GitVersion)
-	if upgraded := rancher.Field[string](fields, "Upgraded"); upgraded != "" {
-		status, message, _ := strings.Cut(upgraded, " | ")
-		management.Conditions = rancher.Conditions{{Type: "Upgraded", Status: status, Message: message}}
+	upgrader := Upgrader{Plans: plans.Items}
+	if found := upgrader.findings("imported", version.MustParse("v1.34.3+rke2r1"), nil); len(found) > 0 {
+		t.Errorf("at their own version: %v", found)
+	}
+	if found := finding.Blocking(upgrader.findings("imported", version.MustParse("v1.32.9+rke2r1"), nil)); len(found) != 2 {
+		t.Errorf("two minors above the cluster: %v, want a block for each", found)
 	}
 }

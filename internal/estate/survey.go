@@ -62,13 +62,9 @@ func (s *Survey) RouteServer() route.Server {
 	if s.Server.Prime {
 		server.Edition = catalog.Prime
 	}
-	if local := s.ByID(rancher.LocalID); local != nil && local.Embedded {
-		server.Install = catalog.Docker
-	}
 	if local := s.ByID(rancher.LocalID); local != nil {
 		server.Install = catalog.Helm
-		// Rancher gives the K3s inside its own image no k3sConfig, so that nobody can upgrade it.
-		if driver := local.Management.Driver; driver == "local" || driver == "k3s" && local.Management.K3sConfig == nil {
+		if local.Embedded {
 			server.Install = catalog.Docker
 		}
 	}
