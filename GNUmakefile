@@ -43,3 +43,23 @@ docs:
 	$(GO) run ./internal/cmd/findings-page > templates/guides/findings.md.tmpl
 	terraform=$$(scripts/tool terraform-newest) && PATH="$$(dirname "$$terraform"):$$PATH" \
 		$(GO) tool -modfile tools/go.mod tfplugindocs generate --provider-name rancherupgrade
+
+PLUGIN_DIR ?= $(HOME)/.terraform.d/plugins
+# The newest release's tag, where there is one.
+VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match 'v[0-9]*' --exclude '*-*' 2>/dev/null)),0.1.0)
+.PHONY: install test-integration test-release
+
+# Lays out a mirror in which a plain `terraform init`, or `tofu init`, finds the provider.
+install:
+	$(GO) build -ldflags "-X main.version=$(VERSION)" -o bin/install/$(BINARY) .
+	GO="$(GO)" scripts/install bin/install/$(BINARY) "$(VERSION)" "$(PLUGIN_DIR)"
+
+# Against a real Podman, kube-apiserver and etcd, which it installs. Needs Linux, and root or sudo.
+test-integration:
+	GO="$(GO)" scripts/test-integration $(TESTARGS)
+
+# Builds this platform's zip, and upgrades a simulated cluster with it and with `make install` in a clone of HEAD.
+test-release:
+	scripts/lint-release
+	scripts/package
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform GO="$(GO)" scripts/test-tagged release $(TESTARGS)

@@ -42,6 +42,8 @@ type Workspace struct {
 
 	t       testing.TB
 	program string
+	// bare keeps this process's environment from the commands.
+	bare bool
 }
 
 // NewWorkspace returns an empty one.
@@ -60,6 +62,17 @@ func NewWorkspace(t testing.TB) *Workspace {
 `, filepath.Dir(binary)))
 	w.Env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(w.Dir, "terraform.rc"), "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
 	return w
+}
+
+// Bare returns an empty workspace whose commands see only the given variables, and must find the provider themselves.
+func Bare(t testing.TB, variables ...string) *Workspace {
+	t.Helper()
+	program, err := Program()
+	if err != nil {
+		t.Fatal(err)
+	}
+	quiet := []string{"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
+	return &Workspace{Dir: t.TempDir(), Env: append(quiet, variables...), t: t, program: program, bare: true}
 }
 
 // RequiredProviders names the provider's source.
@@ -99,6 +112,9 @@ func (w *Workspace) Read(name string) string {
 func (w *Workspace) Command(arguments ...string) *exec.Cmd {
 	command := exec.CommandContext(w.t.Context(), w.program, arguments...)
 	command.Dir, command.Env = w.Dir, append(os.Environ(), w.Env...)
+	if w.bare {
+		command.Env = w.Env
+	}
 	return command
 }
 

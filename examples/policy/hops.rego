@@ -1,0 +1,25 @@
+package terraform.policies.hops
+
+import rego.v1
+
+most_hops := 2
+
+upgrades contains change if {
+	some change in input.plan.resource_changes
+	startswith(change.type, "rancherupgrade_")
+	count(change.change.after.hops) > 0
+}
+
+deny contains message if {
+	some upgrade in upgrades
+	hops := count(upgrade.change.after.hops)
+	hops > most_hops
+	message := sprintf("%s plans %d hops; set max_hops to %d or less", [upgrade.address, hops, most_hops])
+}
+
+deny contains message if {
+	some upgrade in upgrades
+	object.get(upgrade.change.after, "backup", "auto") != "required"
+	some hop in upgrade.change.after.hops
+	message := sprintf("%s goes from %s to %s; set backup to \"required\"", [upgrade.address, hop.from, hop.to])
+}

@@ -1,0 +1,4 @@
+policy "hops" {
+  query             = "data.terraform.policies.hops.deny"
+  enforcement_level = "mandatory"
+}
