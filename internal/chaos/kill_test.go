@@ -17,6 +17,7 @@ func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
 			// The count of writes is not fixed, so go on until a run outlives its kill.
 			for killed := true; killed; points++ {
 				point := killPoint{write: points/2 + 1, after: points%2 == 1}
+				killed = false
 				t.Run(fmt.Sprintf("%+v", point), func(t *testing.T) {
 					synctest.Test(t, func(t *testing.T) { killed = killAndApplyAgain(t, j, point) })
 				})

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -80,7 +82,7 @@ func weather(t *testing.T, seed uint64) {
 	}
 	s.events.Wait()
 	s.must(s.ClearFaults("rancher", ""))
-	s.token = s.Token()
+	s.token, s.network = s.Token(), s.Transport()
 	if s.rivalled {
 		// The first apply that meets a write-back says so, and the operator accepts it.
 		s.accept = finding.Acceptances{"version-written-back": "a stale plan"}
@@ -186,10 +188,34 @@ func (s *storm) disturb() {
 			})
 		})
 	}
-	if s.rivalled = s.chance(0.25); s.rivalled {
-		back := s.chance(0.5)
+	back := s.chance(0.5)
+	switch s.rivalled = s.chance(0.3); {
+	case !s.rivalled:
+	case s.chance(0.5):
 		s.later(fmt.Sprint("a rival sets the version; backwards: ", back), func() error { return s.rivalWrite(back) })
+	default:
+		race := &race{storm: s, next: s.network, back: back}
+		race.writesLeft.Store(1 + s.random.Int32N(6))
+		s.t.Logf("a rival sets the version just before write %d to the cluster; backwards: %t", race.writesLeft.Load(), back)
+		s.network = race
 	}
+}
+
+// race lets the rival in at the worst moment: after the look on which a write rests, and before that write.
+type race struct {
+	storm      *storm
+	next       http.RoundTripper
+	back       bool
+	writesLeft atomic.Int32
+}
+
+func (r *race) RoundTrip(request *http.Request) (*http.Response, error) {
+	if isWrite(request) && strings.Contains(request.URL.Path, "/provisioning.") && r.writesLeft.Add(-1) == 0 {
+		if err := r.storm.rivalWrite(r.back); err != nil {
+			r.storm.t.Error(err)
+		}
+	}
+	return r.next.RoundTrip(request)
 }
 
 // rivalWrite undoes the last hop, or makes the next one of the same route.

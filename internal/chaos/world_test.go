@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -36,6 +37,8 @@ type world struct {
 	began  time.Time
 	token  string
 	accept finding.Acceptances
+	// network is the way from each process to the simulator.
+	network http.RoundTripper
 	// processes counts those started, and zombies those killed whose goroutines have yet to end.
 	processes uint64
 	zombies   sync.WaitGroup
@@ -45,7 +48,7 @@ type world struct {
 func newWorld(t *testing.T, j job, seed uint64, extra string) *world {
 	t.Helper()
 	sim := estatetest.Simulate(t, fmt.Sprintf("seed: %d\nnode_time: 15s\ntoken: {secret: %s}\n%s\n%s", seed, secret, extra, j.scenario))
-	w := &world{Simulator: sim, t: t, job: j, began: time.Now(), token: sim.Token(), accept: finding.Acceptances{}, seed: seed}
+	w := &world{Simulator: sim, t: t, job: j, began: time.Now(), network: sim.Transport(), token: sim.Token(), accept: finding.Acceptances{}, seed: seed}
 	t.Cleanup(w.zombies.Wait)
 	return w
 }
@@ -59,7 +62,7 @@ func (w *world) must(err error) {
 
 func (w *world) start(kill killPoint, skew time.Duration) *process {
 	w.processes++
-	p := &process{network: w.Transport(), kill: kill, died: make(chan struct{})}
+	p := &process{network: w.network, kill: kill, died: make(chan struct{})}
 	p.settings = upgrade.Settings{StableFor: stableFor, StallAfter: 10 * time.Minute, Backup: upgrade.BackupRequired, Accept: w.accept}
 	p.Estate = estatetest.Connect(w.t, p, w.token)
 	p.PollInterval, p.Clock = pollInterval, &seededClock{skew: skew, random: rand.New(rand.NewPCG(w.seed, w.processes))}

@@ -14,7 +14,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 )
 
-// AllowAnnotation, on a cluster, names one version that passes every rule.
+// AllowAnnotation names, on a cluster, one version that passes every rule.
 const AllowAnnotation = "rancherupgrade.io/allow-version"
 
 // DefaultName is what the guard's objects are named after.

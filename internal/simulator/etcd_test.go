@@ -5,9 +5,9 @@ import (
 	"testing"
 )
 
-func (b *bench) askForSnapshot(generation int) {
+func (b *bench) askForSnapshot() {
 	b.t.Helper()
-	b.call(http.StatusOK, http.MethodPatch, prodPath, Object{"spec": Object{"rkeConfig": Object{"etcdSnapshotCreate": Object{"generation": generation}}}})
+	b.call(http.StatusOK, http.MethodPatch, prodPath, Object{"spec": Object{"rkeConfig": Object{"etcdSnapshotCreate": Object{"generation": 1}}}})
 }
 
 func (b *bench) snapshots() []Object {
@@ -22,7 +22,7 @@ func (b *bench) snapshotPhase() string {
 
 func TestSnapshotObjectComesAfterThePhase(t *testing.T) {
 	simulate(t, prod("control_planes: 3"), func(t *testing.T, b *bench) {
-		b.askForSnapshot(1)
+		b.askForSnapshot()
 		for _, want := range []string{"Started", "RestartCluster", "Finished"} {
 			b.pass(0.45)
 			same(t, "phase", b.snapshotPhase(), want)
@@ -46,7 +46,7 @@ func TestSnapshotObjectComesAfterThePhase(t *testing.T) {
 func TestSnapshotFaultsLeaveTheClusterReady(t *testing.T) {
 	for fault, phase := range map[string]string{"snapshot_failed": "Failed", "snapshot_missing": "Finished"} {
 		simulate(t, prod(`faults: [{type: `+fault+`, at: "1.28"}]`), func(t *testing.T, b *bench) {
-			b.askForSnapshot(1)
+			b.askForSnapshot()
 			b.pass(10)
 			same(t, fault+": phase", b.snapshotPhase(), phase)
 			same(t, fault+": snapshots", len(b.snapshots()), 0)
@@ -58,7 +58,7 @@ func TestSnapshotFaultsLeaveTheClusterReady(t *testing.T) {
 func TestRestoreTakesAStuckClusterBack(t *testing.T) {
 	for mode, want := range map[string]string{"kubernetesVersion": v127, "none": v128} {
 		simulate(t, prod(`faults: [{type: plan_failed, at: "1.28"}]`), func(t *testing.T, b *bench) {
-			b.askForSnapshot(1)
+			b.askForSnapshot()
 			b.pass(5)
 			b.writeVersion(v128)
 			b.pass(10)

@@ -32,10 +32,10 @@ func (b *bench) machineOf(nodeName string) Object {
 	return b.read(prodMachinesPath + "?labelSelector=rke.cattle.io/node-name%3D" + nodeName).items("items")[0]
 }
 
-func (b *bench) patchMachine(nodeName, kubelet string) {
+func (b *bench) patchMachine(nodeName string) {
 	b.t.Helper()
 	b.call(http.StatusOK, http.MethodPatch, prodMachinesPath+"/"+b.machineOf(nodeName).name()+"/status",
-		Object{"status": Object{"nodeInfo": Object{"kubeletVersion": kubelet}}})
+		Object{"status": Object{"nodeInfo": Object{"kubeletVersion": v128}}})
 }
 
 func TestUpgradeMisleadsAsRancherDoes(t *testing.T) {
@@ -114,14 +114,14 @@ func TestStatusPatchReleasesAStaleMachine(t *testing.T) {
 		b.writeVersion(v128)
 		b.pass(10)
 		same(t, "the Machine's kubelet", b.machineOf("server-1").str("status", "nodeInfo", "kubeletVersion"), v127)
-		b.patchMachine("server-1", v128)
+		b.patchMachine("server-1")
 		b.pass(10)
 		b.wantNodesAt(v128)
 		if message := b.plannerSays(); message == "" || strings.Contains(message, "kubelet") {
 			t.Errorf("with two workers waiting the planner says %q, want their names and no detail", message)
 		}
-		b.patchMachine("worker-1", v128)
-		b.patchMachine("worker-2", v128)
+		b.patchMachine("worker-1")
+		b.patchMachine("worker-2")
 		same(t, "the planner's message", b.plannerSays(), "")
 
 		b.writeVersion(v129)
@@ -167,10 +167,10 @@ func TestViolations(t *testing.T) {
 		"above the window":     {write("v1.31.14+rke2r1"), []string{"kubernetes-minor-skip", "kubernetes-above-rancher-window"}},
 		"a write in mid-hop":   {write("v1.28.14+rke2r1", v128), []string{"cluster-unsettled"}},
 		"the same write twice": {write(v128, v128), []string{"version-written-twice"}},
-		"a false Machine":      {func(b *bench) { b.patchMachine("worker-1", v128) }, []string{"machine-patched-wrongly"}},
+		"a false Machine":      {func(b *bench) { b.patchMachine("worker-1") }, []string{"machine-patched-wrongly"}},
 		"a snapshot in mid-hop": {func(b *bench) {
 			b.writeVersion(v128)
-			b.askForSnapshot(1)
+			b.askForSnapshot()
 		}, []string{"snapshot-unsettled"}},
 		"a corrected write-back": {func(b *bench) {
 			b.writeVersion(v128)

@@ -165,7 +165,7 @@ func (st *store) list(r *resource, namespace string, having map[string]string) [
 }
 
 // put creates or replaces an object, as a controller would: nothing is checked.
-func (st *store) put(r *resource, o Object) *entry {
+func (st *store) put(r *resource, o Object) {
 	delete(o, "apiVersion")
 	delete(o, "kind")
 	m := o.child("metadata")
@@ -191,7 +191,6 @@ func (st *store) put(r *resource, o Object) *entry {
 	}
 	t.entries[e.key()], t.keys = e, withKey(t.keys, e.key())
 	t.reindex(e, withKey)
-	return e
 }
 
 // edit changes an object in place. It does nothing if the object is absent,

@@ -2,20 +2,16 @@ package simulator
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-)
 
-const recordings = "../../../shared/wire"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/recording"
+)
 
 // recordedEstate has the clusters of the recorded Rancher, under their ids.
 const recordedEstate = `
@@ -44,32 +40,21 @@ var unmodelled = map[string]string{
 
 func loadRecording(t *testing.T, name string) Object {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join(recordings, name+".json"))
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("the recordings are not at " + recordings)
-	}
-	recording, err := parseObject(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return recording
+	var loaded Object
+	recording.Decode(t, "wire/"+name+".json", &loaded)
+	return loaded
 }
 
 func TestRecordedRequestsGetTheSameStatusAndShape(t *testing.T) {
-	files, _ := filepath.Glob(recordings + "/*.json")
-	if len(files) == 0 {
-		t.Skip("the recordings are not at " + recordings)
-	}
-	for _, file := range files {
-		name := strings.TrimSuffix(filepath.Base(file), ".json")
+	for _, name := range recording.Names(t, "*") {
 		if slices.ContainsFunc(slices.Collect(maps.Keys(unmodelled)), func(part string) bool { return strings.Contains(name, part) }) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			recording := loadRecording(t, name)
-			exchanges := recording.items("exchanges")
+			recorded := loadRecording(t, name)
+			exchanges := recorded.items("exchanges")
 			if exchanges == nil {
-				exchanges = []Object{recording}
+				exchanges = []Object{recorded}
 			}
 			simulate(t, recordedEstate, func(_ *testing.T, b *bench) {
 				r := &replay{bench: b, name: name, versions: map[string]string{}}
