@@ -44,6 +44,8 @@ type Workspace struct {
 	program string
 	// bare keeps this process's environment from the commands.
 	bare bool
+	// overrides are the lines of dev_overrides.
+	overrides string
 }
 
 // NewWorkspace returns an empty one.
@@ -56,10 +58,7 @@ func NewWorkspace(t testing.TB) *Workspace {
 		t.Fatal(err)
 	}
 	w := &Workspace{Dir: t.TempDir(), t: t, program: program}
-	w.Write("terraform.rc", fmt.Sprintf(`provider_installation {
-  dev_overrides { "rancherupgrade/rancherupgrade" = %q }
-}
-`, filepath.Dir(binary)))
+	w.UseProviders(map[string]string{"rancherupgrade/rancherupgrade": filepath.Dir(binary)})
 	w.Env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(w.Dir, "terraform.rc"), "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
 	return w
 }
@@ -73,6 +72,15 @@ func Bare(t testing.TB, variables ...string) *Workspace {
 	}
 	quiet := []string{"CHECKPOINT_DISABLE=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
 	return &Workspace{Dir: t.TempDir(), Env: append(quiet, variables...), t: t, program: program, bare: true}
+}
+
+// UseProviders has the program take providers, by source, from the folders that hold their binaries.
+func (w *Workspace) UseProviders(folders map[string]string) {
+	w.t.Helper()
+	for source, folder := range folders {
+		w.overrides += fmt.Sprintf("    %q = %q\n", source, folder)
+	}
+	w.Write("terraform.rc", "provider_installation {\n  dev_overrides {\n"+w.overrides+"  }\n}\n")
 }
 
 // RequiredProviders names the provider's source.

@@ -1,0 +1,47 @@
+package tftest
+
+import (
+	"encoding/json"
+	"os/exec"
+	"sync"
+	"testing"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+var programVersion = sync.OnceValues(func() (version.Version, error) {
+	Isolate()
+	var printed struct {
+		Version version.Version `json:"terraform_version"`
+	}
+	program, err := Program()
+	if err != nil {
+		return printed.Version, err
+	}
+	output, err := exec.Command(program, "version", "-json").Output()
+	if err == nil {
+		err = json.Unmarshal(output, &printed)
+	}
+	return printed.Version, err
+})
+
+// NeedsVersion skips a test on a terraform or tofu that is older than the given version.
+func NeedsVersion(t testing.TB, least string) {
+	t.Helper()
+	running, err := programVersion()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if running.Compare(version.MustParse(least)) < 0 {
+		t.Skipf("needs version %s, and this is %s", least, running)
+	}
+}
+
+// NeedsTerraform is NeedsVersion for what OpenTofu does not have.
+func NeedsTerraform(t testing.TB, least string) {
+	t.Helper()
+	if program, _ := Program(); IsOpenTofu(program) {
+		t.Skipf("needs Terraform %s, and this is OpenTofu", least)
+	}
+	NeedsVersion(t, least)
+}
