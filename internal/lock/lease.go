@@ -96,6 +96,16 @@ func (l *Lease) Hold(ctx context.Context) (string, error) {
 	return rival, err
 }
 
+// IsFree implements upgrade.WatchableLock. A lock that the token may not read could not be waited for, and counts as free.
+func (l *Lease) IsFree(ctx context.Context) bool {
+	var lease coordinationv1.Lease
+	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil && !rancher.IsGone(err) && !rancher.IsForbidden(err) {
+		return false
+	}
+	rival, err := l.otherSide(ctx)
+	return err == nil && rival == "" && l.rivalOn(lease) == ""
+}
+
 func (l *Lease) take(ctx context.Context) (rival string, err error) {
 	var lease coordinationv1.Lease
 	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil && !rancher.IsGone(err) {

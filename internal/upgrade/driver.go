@@ -80,6 +80,12 @@ type Lock interface {
 	Release(ctx context.Context) error
 }
 
+// WatchableLock is a Lock that can be looked at without a write.
+type WatchableLock interface {
+	// IsFree is false where it cannot tell.
+	IsFree(ctx context.Context) bool
+}
+
 // ErrNoLock, wrapped with the reason, says that these credentials may not take the lock.
 var ErrNoLock = errors.New("no lock can be taken")
 

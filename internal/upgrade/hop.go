@@ -12,27 +12,18 @@ import (
 
 // hop makes route[0]. The rest of route is what checks look ahead over.
 func (r *run) hop(ctx context.Context, route []Hop) error {
-	hop := route[0]
 	if r.gateIsShut() {
 		return nil
 	}
-	if err := r.settle(ctx, hop); err != nil {
+	if err := r.settle(ctx, route[0]); err != nil {
 		return err
 	}
-	r.progress.Doing, r.progress.Waiting = "checking", nil
-	err := r.retry(ctx, func() (err error) {
-		hop.To, err = r.Driver.Resolve(ctx, route[0].To)
-		return err
-	})
+	route, err := r.resolve(ctx, route)
 	if err != nil {
 		return err
 	}
-	hop.From = r.seen.Desired
-	r.progress.Hop = hop
-	if !isSupported(hop) || !hop.To.Matches(route[0].To) {
-		return offPath.On(r.Subject.Name, "%s is not a supported hop to the planned %s", hop, route[0].To)
-	}
-	entry, err := r.check(ctx, slices.Concat([]Hop{hop}, route[1:]))
+	hop := route[0]
+	entry, err := r.check(ctx, route)
 	// Settling and checking take time, in which a window can close.
 	if err != nil || r.gateIsShut() {
 		return err
@@ -47,6 +38,24 @@ func (r *run) hop(ctx context.Context, route []Hop) error {
 		return err
 	}
 	return r.finish(ctx)
+}
+
+// resolve makes both ends of a route's first hop exact.
+func (r *run) resolve(ctx context.Context, route []Hop) ([]Hop, error) {
+	r.progress.Doing, r.progress.Waiting = "checking", nil
+	hop := Hop{From: r.seen.Desired}
+	err := r.retry(ctx, func() (err error) {
+		hop.To, err = r.Driver.Resolve(ctx, route[0].To)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.progress.Hop = hop
+	if !isSupported(hop) || !hop.To.Matches(route[0].To) {
+		return nil, offPath.On(r.Subject.Name, "%s is not a supported hop to the planned %s", hop, route[0].To)
+	}
+	return slices.Concat([]Hop{hop}, route[1:]), nil
 }
 
 func (r *run) gateIsShut() bool {
@@ -96,28 +105,42 @@ func (r *run) check(ctx context.Context, route []Hop) (journal.Entry, error) {
 	entry := journal.Entry{
 		Component: r.Subject.Component, From: route[0].From, To: route[0].To, Step: journal.StepBackup, StartedAt: r.now(),
 	}
-	findings := slices.Concat(setbacks(r.Subject, r.seen, r.record), r.seen.Findings)
-	if !r.corrects(route[0]) {
-		checked, err := r.preflight(ctx, route)
-		if err != nil {
-			return entry, err
-		}
-		findings = append(findings, checked...)
+	checked, err := r.preflight(ctx, route)
+	if err != nil {
+		return entry, err
 	}
-	findings = finding.Sorted(r.Settings.Accept.Apply(findings))
-	r.warn(finding.Where(findings, func(f finding.Finding) bool { return f.Severity != finding.Block })...)
-	if blocks := finding.Blocking(findings); len(blocks) > 0 {
-		return entry, causes(blocks)
+	findings, err := r.weigh(checked)
+	if err != nil {
+		return entry, err
 	}
+	r.warn(findings...)
 	entry.Accepted = acceptedNames(nil, slices.Concat(r.Known, findings))
 	entry.Repairs, r.earlyRepairs = r.earlyRepairs, nil
 	entry.Baseline, entry.Cordoned = r.baseline(ctx), cordonedNodes(r.seen)
 	return entry, ctx.Err()
 }
 
+// weigh adds what the observation itself says to the checks' findings, and fails on any block that is not accepted.
+func (r *run) weigh(checked []finding.Finding) ([]finding.Finding, error) {
+	findings := finding.Sorted(r.Settings.Accept.Apply(slices.Concat(setbacks(r.Subject, r.seen, r.record), r.seen.Findings, checked)))
+	if blocks := finding.Blocking(findings); len(blocks) > 0 {
+		return nil, causes(blocks)
+	}
+	return findings, nil
+}
+
+// preflight runs the checks, and makes the repairs that are allowed.
 func (r *run) preflight(ctx context.Context, route []Hop) ([]finding.Finding, error) {
+	if r.corrects(route[0]) {
+		return nil, nil
+	}
 	until := r.latestEnd(route)
-	findings := r.Inspector.Preflight(ctx, route, until)
+	var findings []finding.Finding
+	if r.screened != nil && r.screened.hop == route[0] {
+		findings = r.screened.findings
+	} else {
+		findings = r.Inspector.Preflight(ctx, route, until)
+	}
 	curable := finding.Where(finding.Blocking(r.Settings.Accept.Apply(findings)), r.mayRepair)
 	for _, block := range curable {
 		if err := r.retry(ctx, func() error { return r.repair(ctx, block) }); err != nil {

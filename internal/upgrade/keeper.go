@@ -13,7 +13,7 @@ import (
 type keeper struct {
 	lock Lock
 	// turn keeps the run's own renewal from racing the one in the background.
-	turn   sync.Mutex
+	turn   chan struct{}
 	lostTo atomic.Pointer[string]
 }
 
@@ -29,10 +29,12 @@ func (k *keeper) renew(ctx context.Context) (string, error) {
 	if k.lock == nil || k.rival() != "" {
 		return k.rival(), nil
 	}
-	if !k.turn.TryLock() {
-		return "", errors.New("the lock is being renewed")
+	select {
+	case k.turn <- struct{}{}:
+		defer func() { <-k.turn }()
+	case <-ctx.Done():
+		return "", ctx.Err()
 	}
-	defer k.turn.Unlock()
 	rival, err := k.lock.Hold(ctx)
 	if rival != "" {
 		k.lostTo.Store(&rival)
@@ -56,7 +58,7 @@ func (r *run) acquire(ctx context.Context) (release func(), err error) {
 		letGo()
 		return nil, err
 	}
-	r.keeper.lock = r.Lock
+	r.keeper.lock, r.keeper.turn = r.Lock, make(chan struct{}, 1)
 	// Renewal outlives a cancelled apply, which may still have a server to start.
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup

@@ -53,7 +53,9 @@ func joinWaiting(waiting []string) string {
 // bestEffort bounds a write that nothing depends on, so that it cannot hold up a run that must end.
 const bestEffort = 2 * time.Second
 
+// report is called at each look that has something to wait for.
 func (r *run) report(ctx context.Context, waiting []string) {
+	r.screened = nil
 	before := r.progress.String()
 	r.progress.Waiting = waiting
 	r.progress.NodesDone, r.progress.NodesTotal = 0, 0

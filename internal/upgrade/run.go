@@ -25,6 +25,8 @@ type run struct {
 	missedLooks int
 	// earlyRepairs were made before their hop had a journal entry.
 	earlyRepairs []string
+	// screened is dropped as soon as the run has had to wait for anything.
+	screened *screening
 
 	record         journal.Record
 	journalOff     bool
@@ -51,7 +53,9 @@ func (r *run) all(ctx context.Context, hops []Hop) *Failure {
 	if err := r.orient(ctx); err != nil {
 		return r.fail(ctx, err)
 	}
-	if len(hops) == 0 && !r.standing().InFlight {
+	if work, err := r.screen(ctx, hops); err != nil {
+		return r.fail(ctx, err)
+	} else if !work {
 		return nil
 	}
 	release, err := r.acquire(ctx)
@@ -68,7 +72,7 @@ func (r *run) all(ctx context.Context, hops []Hop) *Failure {
 		return failure
 	}
 	for i, hop := range hops {
-		if r.seen.Desired.CompareStated(hop.To) < 0 {
+		if r.isAhead(hop) {
 			r.progress.Hop, r.progress.HopNumber = hop, i+1
 			failure := r.timed(ctx, func(ctx context.Context) error { return r.hop(ctx, slices.Concat(hops[i:], r.Later)) })
 			if failure != nil || r.result.Stopped != "" {

@@ -307,3 +307,15 @@ func TestAGateStopsStartsWithoutFailing(t *testing.T) {
 		b.saw("backup start done")
 	})
 }
+
+func TestARunThatMayNotStartWritesNothing(t *testing.T) {
+	onBench(t, "faults: [{ type: node_cordoned }]", func(b *bench) {
+		_, err := b.run(v127, v128)
+		b.failed(err, "[node-cordoned]")
+		b.settings.Gate = shutAfter(0)
+		b.succeeds(v127, v128)
+		if mutations := b.Report().Mutations; mutations != 0 {
+			t.Errorf("%d requests changed something", mutations)
+		}
+	})
+}
