@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [integration, live]
+  build-tags: [integration, live, release]
   timeout: 10m
 linters:
   default: standard

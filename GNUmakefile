@@ -15,6 +15,11 @@ build:
 test: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -timeout 20m $(TESTARGS) ./...
 
+# Only the tests that run terraform, for trying another version of it.
+.PHONY: test-acceptance
+test-acceptance: build
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -count 1 -timeout 20m $(TESTARGS) ./internal/provider ./internal/e2e ./internal/examples
+
 # Seeded runs with injected faults. `make test` has the first few.
 CHAOS_RUNS ?= 10000
 CHAOS_SEED ?= 1
@@ -35,7 +40,7 @@ catalog:
 
 lint:
 	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
-	$(GO) vet -tags integration,live ./...
+	$(GO) vet -tags integration,live,release ./...
 	linter=$$(scripts/tool golangci-lint) && $$linter run ./...
 
 # An older Terraform, or OpenTofu, would silently leave out the pages of actions and list resources.

@@ -1,0 +1,4 @@
+resource "rancherupgrade_cluster" "staging" {
+  cluster        = "staging"
+  target_version = "1.30"
+}
