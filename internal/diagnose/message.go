@@ -63,6 +63,13 @@ func classify(line string) sign {
 	if isTransient(words) {
 		return sign{rule: transient, outlook: passing}
 	}
+	if harmless().faults.MatchString(words) {
+		for _, candidate := range topics() {
+			if candidate.pattern.MatchString(words) {
+				return candidate
+			}
+		}
+	}
 	return sign{rule: unknown}
 }
 

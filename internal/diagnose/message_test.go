@@ -1,36 +1,18 @@
 package diagnose
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/recording"
 )
-
-func readShared(t *testing.T, name string, out any) {
-	t.Helper()
-	raw, err := os.ReadFile(filepath.Join("..", "..", "..", "shared", name))
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skipf("../shared/%s is absent", name)
-	}
-	if err == nil {
-		err = json.Unmarshal(raw, out)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestMessageOnPublicReports(t *testing.T) {
 	var labelled struct {
 		Cases []struct{ ID, Message, Cause string }
 	}
-	readShared(t, "data/stall-messages.json", &labelled)
+	recording.Decode(t, "data/stall-messages.json", &labelled)
 	right := 0
 	for _, c := range labelled.Cases {
 		switch got := Message(c.Message).Cause; got {
@@ -85,7 +67,7 @@ var examples = map[string][]string{
 		"Requested kubernetesVersion v1.19.1 is not supported currently",
 		"fleet-default/prod: KDM release data is empty for v1.99.0+rke2r1",
 	},
-	"cloud-provider-error": {"operation error EKS: UpdateClusterVersion, https response error StatusCode: 409"},
+	"cloud-provider-error": {"operation error EKS: UpdateClusterVersion, https response error StatusCode: 409", "failed to update the node pool blue"},
 	"transient": {
 		"configuring worker node(s) custom-0a,custom-0b,custom-0c and 4 more",
 		"draining worker node(s) no-errors-pool-1: drain completed",
@@ -100,6 +82,8 @@ var examples = map[string][]string{
 		"Upgrading the control plane failed",
 		"cluster health check failed: Failed to communicate with API server: Unauthorized",
 		"the object has been modified; panic: nil map",
+		"failed to deploy the monitor; cluster health check failed",
+		`admission webhook "policy.example.com" denied the request: the node pool has a bad label`,
 	},
 }
 

@@ -133,3 +133,21 @@ var signs = sync.OnceValue(func() []sign {
 		{nodeNotReady, mayClear, anyOf(`\b(non-ready|failing) [a-z ]+ (machine|node)\(s\)`)},
 	}
 })
+
+// topics are for a failure whose words match no sign: what it speaks of is then the best guide.
+var topics = sync.OnceValue(func() []sign {
+	return []sign{
+		// The webhook answered, so it is available, and its reason is its own.
+		{unknown, mayClear, anyOf(`denied the request`)},
+		{webhookUnavailable, mayClear, anyOf(`(^|[^\w/-])(admission|conversion|validating|mutating|rancher)[- ]?webhook`)},
+		{cloudProviderError, mayClear, anyOf(`\b(eks|aks|gke|azure|aws|amazon|google cloud|cloudformation|ec2)\b[^-./]`, `\b(node ?group|node ?pool|agent ?pool|launch template|cloud credential)s?\b`)},
+		{etcdUnhealthy, mayClear, anyOf(`(^|[^\w/,-])etcd(server|main)?\b[^-,/]`, `\braft\b`)},
+		{imagePullFailed, mayClear, anyOf(`\bpull(ing|ed)?\b.*\b(image|registry)`, `\b(image|registry)\b.*\bpull`)},
+		{drainBlocked, mayClear, anyOf(`\b(drain|evict)(ing|ion|ed)? (the )?(node|pod|machine)s?\b[^(]`)},
+		{probeFailing, mayClear, anyOf(`\b(probes?|healthz|readyz|livez)\b`)},
+		{nodeNotRegistered, mayClear, anyOf(`\bprovider ?id\b`, `\b(join|register)(ing)? (the |to |with )*(cluster|node|kubernetes)`)},
+		{nodeNotReady, mayClear, anyOf(`ssh tunnel`, `updat(e|ing) node (status|lease)`, `\bnotready\b`, `(memory|disk|pid) ?pressure`, `\b(host|node)s? .{0,60}unreachable`)},
+		{planNotApplied, mayClear, anyOf(`rancher-system-agent`, `machine-plan`)},
+		{agentDisconnected, mayClear, anyOf(`\b(cluster|node)[- ]agent\b[^"/]`, `\btunnel\b`)},
+	}
+})

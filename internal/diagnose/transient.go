@@ -2,6 +2,8 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 )
 
@@ -25,7 +27,7 @@ var harmless = sync.OnceValue(func() transientForms {
 		),
 		alarms: anyOf(`\b(panic|fatal|denied|forbidden|unauthorized|invalid|corrupt\w*|x509|no space|no such|not found|out of memory|crash\w*|exit (code|status)|exited)\b`),
 		faults: anyOf(
-			`fail|error|\berro?\b|fata|panic|unable|cannot|can't|n't\b|\bnot?\b|\bnever\b|denied|forbid|unauthori|invalid|refus|reject|time(d)? ?out|deadline|exceed`,
+			`fail|error|notready|\berro?\b|fata|panic|unable|cannot|can't|n't\b|\bnot?\b|\bnever\b|denied|forbid|unauthori|invalid|refus|reject|time(d)? ?outs?\b|deadline|exceed`,
 			`unhealthy|unavailable|unreachable|unknown|unsupported|unexpected|missing|crash|back-?off|kill|\boom|corrupt|stuck|stall|paused|broken|lost|abort|x509|\bbad\b|\bexit|insufficient|expired|warn|\bfull\b|\bdown\b`,
 		),
 		plannerSteps: anyOf(
@@ -34,7 +36,8 @@ var harmless = sync.OnceValue(func() transientForms {
 		progress: anyOf(
 			`\bbeing (upgraded|updated|provisioned)\b`, `\bis still running\b`, `\bdrain completed\b`, `\bprovisioning done\b`, `worker-upgrade: `,
 			`\bsuccessfully\b`, `\b(finished|completed|succeeded|is healthy|is ready|are ready)\b`, `^custom-[0-9a-f]{12}(,custom-[0-9a-f]{12})*( and \d+ more)?$`,
-			`(^|[\]:|"] ?)(updating|upgrading|provisioning|configuring|reconciling|draining|cordoning|uncordoning|evicting|deploying|pulling|pre-pulling|building|starting|restarting|creating|saving|checking|setting up|refreshing|processing|executing|initiating|generating|removing|adding|syncing|applying|now checking|running)\b`,
+			`(^|[\]:|",] ?)(updat|upgrad|provision|configur|reconcil|drain|cordon|uncordon|evict|deploy|pull|pre-pull|build|start|restart|stopp|renam|creat|sav|check|sett|refresh|process|execut|initiat|generat|remov|add|sync|apply|now check|runn|fetch|install|rotat|copy|delet|roll|scal|download|extract)ing\b`,
+			`\bexists on host\b`, `\bchange detected\b`, `\b(upgrade|update) (is )?in progress\b`, `\b(cordoned|uncordoned|drained)\W*$`,
 			`waiting for (uncordon|(bootstrap etcd|etcd|control plane|join url|api) to be available|cluster pre-bootstrap|(the )?(cluster|control ?plane|nodegroups?|node ?pools?)( \S+)? to (finish )?(updat|upgrad)|system-upgrade-controller helm chart reconciliation\W*$|\[[\w-]+\] container to exit)`,
 			`has not been fully reconciled yet`,
 		),
@@ -49,7 +52,10 @@ func isTransient(words string) bool {
 	forms := harmless()
 	words = forms.flags.ReplaceAllString(forms.levels.ReplaceAllString(words, ":"), "")
 	if forms.hiccups.MatchString(words) {
-		return !forms.alarms.MatchString(words)
+		// Rancher joins the messages of several conditions with semicolons.
+		return !forms.alarms.MatchString(words) && !slices.ContainsFunc(strings.Split(words, "; "), func(part string) bool {
+			return forms.faults.MatchString(part) && !forms.hiccups.MatchString(part) && !strings.HasPrefix(part, "please apply your changes")
+		})
 	}
 	if parts := plannerLine.FindStringSubmatchIndex(words); parts != nil {
 		hasDetail := parts[4] >= 0
