@@ -135,7 +135,8 @@ var secretive = regexp.MustCompile(`(?i)passw|secret|token|bearer|credential|://
 
 // lastWords returns the end of a container's log, or nothing if that cannot be read.
 func (e *Engine) lastWords(ctx context.Context, found *container.InspectResponse) string {
-	const shown, mostBytes = 3, 64 << 10
+	// tar follows the cause of a failure with three lines of its own.
+	const shown, mostBytes = 6, 64 << 10
 	logs, err := e.api.ContainerLogs(ctx, found.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
 	if err != nil {
 		return ""
@@ -167,7 +168,7 @@ func (i *Install) Recovery(hop journal.Entry) string {
 	commands := []string{
 		fmt.Sprintf("docker inspect -f '{{.Name}}' %s", standby),
 		"docker stop " + name,
-		fmt.Sprintf("docker run --rm --network none --user 0:0 --security-opt label=disable %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
+		fmt.Sprintf("docker run --rm --network none --user 0:0 --cap-add MKNOD --security-opt label=disable %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
 			cmp.Or(hop.Notes[mountsNote], "--volumes-from "+name), path.Dir(hop.RestorePoint), archiveFolder, image,
 			// rm fails, harmlessly, on a folder that is itself a mount.
 			fmt.Sprintf("'gzip -t %s && cd %s && { rm -rf ./* ./.[!.]* ./..?*; tar --numeric-owner -xpzf %[1]s; }'", archive, dataFolder)),
