@@ -5,7 +5,6 @@
 package helmrelease
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
@@ -35,14 +34,9 @@ type Release struct {
 
 // Decode reads the "release" key of a record's Secret: base64 of JSON, gzipped or not.
 func Decode(data []byte) (Release, error) {
-	packed := bufio.NewReader(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)))
-	stream := io.Reader(packed)
-	if magic, _ := packed.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(packed)
-		if err != nil {
-			return Release{}, ErrDamaged
-		}
-		stream = unzipped
+	plain, err := inflate(data)
+	if err != nil {
+		return Release{}, err
 	}
 	var record struct {
 		Name, Namespace string
@@ -54,13 +48,8 @@ func Decode(data []byte) (Release, error) {
 		Config   json.RawMessage
 		Manifest string
 	}
-	bounded := &io.LimitedReader{R: stream, N: MaxInflated + 1}
-	// The decoder's own errors are dropped, since they quote the input.
-	err := json.NewDecoder(bounded).Decode(&record)
-	switch {
-	case bounded.N == 0:
-		return Release{}, ErrTooLarge
-	case err != nil || record.Name == "":
+	// The decoder's own error is dropped, since it quotes the input.
+	if json.Unmarshal(plain, &record) != nil || record.Name == "" {
 		return Release{}, ErrDamaged
 	}
 	chart := record.Chart.Metadata
@@ -69,6 +58,30 @@ func Decode(data []byte) (Release, error) {
 		Chart:    chart.Name, ChartVersion: chart.Version, AppVersion: chart.AppVersion,
 		contents: func() (string, json.RawMessage) { return record.Manifest, record.Config },
 	}, nil
+}
+
+// inflate streams a record twice: to measure it, so that one past the limit takes no memory, and then into a buffer of its size.
+func inflate(data []byte) ([]byte, error) {
+	size, err := io.Copy(io.Discard, io.LimitReader(unpack(data), MaxInflated+1))
+	if size > MaxInflated {
+		return nil, ErrTooLarge
+	}
+	plain := make([]byte, size)
+	if err == nil {
+		_, err = io.ReadFull(unpack(data), plain)
+	}
+	if err != nil {
+		return nil, ErrDamaged
+	}
+	return plain, nil
+}
+
+func unpack(data []byte) io.Reader {
+	decoded := func() io.Reader { return base64.NewDecoder(base64.StdEncoding, bytes.NewReader(data)) }
+	if unzipped, err := gzip.NewReader(decoded()); err == nil {
+		return unzipped
+	}
+	return decoded()
 }
 
 // DecodeValues fills out with the values that the user supplied. They may be secret: compare them, and never show them.

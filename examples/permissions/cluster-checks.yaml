@@ -1,0 +1,44 @@
+# For each cluster: what checks, verification and diagnosis read, short of Secrets. Its owner has this already.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rancherupgrade-checks
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods, events]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [endpoints, services]
+    verbs: [get]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets, podsecuritypolicies]
+    verbs: [list]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    verbs: [list]
+  - apiGroups: [apps]
+    resources: [daemonsets, deployments, statefulsets]
+    verbs: [get]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list]
+  - apiGroups: [helm.cattle.io]
+    resources: [helmcharts, helmchartconfigs]
+    verbs: [get, list]
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+  # For imported RKE2 and K3s clusters.
+  - apiGroups: [upgrade.cattle.io]
+    resources: [plans]
+    verbs: [list]
+  - apiGroups: [k3s.cattle.io]
+    resources: [etcdsnapshotfiles]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rancherupgrade-checks
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: rancherupgrade-checks}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: u-example}

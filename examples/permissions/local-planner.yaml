@@ -1,0 +1,36 @@
+# For the local cluster: plan, refresh and the checks that read Rancher's own objects. It changes nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rancherupgrade-planner
+rules:
+  - apiGroups: [provisioning.cattle.io]
+    resources: [clusters]
+    verbs: [get, list]
+  - apiGroups: [rke.cattle.io]
+    resources: [rkecontrolplanes, etcdsnapshots]
+    verbs: [get, list]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machines]
+    verbs: [get, list]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [rancherupgrade-journal, rancherupgrade-server-journal]
+    verbs: [get]
+  # To say why a Machine is stale.
+  - apiGroups: [apps]
+    resources: [deployments]
+    resourceNames: [capi-controller-manager]
+    verbs: [get]
+  # To test each cluster's own user. A review is not stored.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: rancherupgrade-planner
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: rancherupgrade-planner}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: User, name: u-example}
