@@ -74,6 +74,9 @@ func (s *Simulator) exchange(in *http.Request, direct bool) (*reply, error) {
 	if len(r.body) > maxRequestBody {
 		return r.refuse(&apiError{http.StatusRequestEntityTooLarge, "RequestEntityTooLarge", "Request entity too large: limit is " + strconv.Itoa(maxRequestBody)}), nil
 	}
+	if file, ok := strings.CutPrefix(r.path, ChartRepository+"/"); ok {
+		return s.serveCharts(file), nil
+	}
 	if strings.HasPrefix(r.path, "/sim/") {
 		return s.control(r), nil
 	}
@@ -160,7 +163,7 @@ func (s *Simulator) servePublic(r *request) *reply {
 		return textReply(http.StatusOK, "ok")
 	case r.path == "/rancherversion" && s.rancher.version.atLeast(7, 0):
 		return textReply(http.StatusOK, string(encode(Object{
-			"Version": s.rancher.version.String(), "GitCommit": digest(s.rancher.version.String(), 10),
+			"Version": s.answeringVersion().String(), "GitCommit": digest(s.rancher.version.String(), 10),
 			"RancherPrime": strconv.FormatBool(s.scenario.Rancher.Edition == "prime"),
 		})))
 	case r.path == "/v1-rke2-release/releases":

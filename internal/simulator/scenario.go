@@ -37,6 +37,11 @@ type RancherSpec struct {
 	// Settings are values for Rancher's settings, by name.
 	Settings map[string]string `yaml:"settings"`
 	Faults   []Fault           `yaml:"faults"`
+	// Release names the Helm release, "rancher" by default, and Values are those that it was installed with.
+	Release string `yaml:"release"`
+	Values  Object `yaml:"values"`
+	// NoBackupOperator leaves rancher-backup out of a Helm install.
+	NoBackupOperator bool `yaml:"no_backup_operator"`
 	// Objects are manifests to put in the local cluster.
 	Objects []Object `yaml:"objects"`
 }

@@ -30,6 +30,7 @@ type Simulator struct {
 	revision int // the last resourceVersion given out, by any cluster
 
 	rancher  rancherServer
+	helm     helmInstall
 	local    *cluster
 	clusters []*cluster
 	byID     map[string]*cluster

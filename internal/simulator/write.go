@@ -131,7 +131,9 @@ func readPatch(r *request, w *write) *apiError {
 		if err != nil {
 			return &apiError{http.StatusUnprocessableEntity, "Invalid", "the server rejected our request due to an error in our request"}
 		}
-	// A strategic patch is taken as a merge patch, so it replaces lists that a real server would merge.
+	case contentType == "application/strategic-merge-patch+json" && w.resource == deploymentResource:
+		return patchDeployment(w, r.body)
+	// Any other strategic patch is taken as a merge patch, so it replaces lists that a real server would merge.
 	case contentType == "application/merge-patch+json", contentType == "application/strategic-merge-patch+json" && !w.resource.is(custom):
 		var err error
 		if w.patch, err = parseObject(r.body); err != nil {

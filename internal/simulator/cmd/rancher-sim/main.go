@@ -13,6 +13,9 @@ import (
 	"os/signal"
 	"syscall"
 
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 )
 
@@ -26,15 +29,17 @@ func main() {
 	}
 }
 
-const usage = "usage: rancher-sim -scenario FILE"
+const usage = "usage: rancher-sim -scenario FILE [-kubeconfig FILE]"
 
 func run(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("rancher-sim", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	path := flags.String("scenario", "", "")
+	kubeconfig := flags.String("kubeconfig", "", "")
 	switch err := flags.Parse(args); {
 	case errors.Is(err, flag.ErrHelp):
-		_, err = fmt.Fprintln(out, usage+"\n\nFILE describes a Rancher and its clusters, in YAML or JSON.")
+		_, err = fmt.Fprintln(out, usage+"\n\nThe scenario describes a Rancher and its clusters, in YAML or JSON.\n"+
+			"With -kubeconfig, a Rancher installed with helm is put on that API server, which must be disposable and have no controllers.")
 		return err
 	case err != nil:
 		return fmt.Errorf("%w\n%s", err, usage)
@@ -49,10 +54,32 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err = json.NewEncoder(out).Encode(endpoint); err == nil {
+	var follower *simulator.Follower
+	if *kubeconfig != "" {
+		follower, endpoint.KubernetesHost, err = follow(ctx, sim, *kubeconfig)
+	}
+	if err == nil {
+		err = json.NewEncoder(out).Encode(endpoint)
+	}
+	if err == nil && follower != nil {
+		err = follower.Run(ctx)
+	} else if err == nil {
 		<-ctx.Done()
 	}
 	return errors.Join(err, endpoint.Close())
+}
+
+func follow(ctx context.Context, sim *simulator.Simulator, kubeconfig string) (*simulator.Follower, string, error) {
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	if err != nil {
+		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, "", fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	follower, err := sim.Follow(ctx, config.Host, client)
+	return follower, config.Host, err
 }
 
 func load(path string) (*simulator.Simulator, error) {

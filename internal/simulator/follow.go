@@ -1,0 +1,249 @@
+package simulator
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+)
+
+// Follower joins a simulator to a real API server that has no controllers. Clients
+// write there, and the simulator plays the Deployment's, the Jobs' and the backup operator's part.
+type Follower struct {
+	sim    *Simulator
+	host   string
+	client *http.Client
+}
+
+// Follow installs the scenario's Rancher on an API server, which must have none. client carries an administrator's credentials.
+func (s *Simulator) Follow(ctx context.Context, host string, client *http.Client) (*Follower, error) {
+	if s.scenario.Rancher.Install != "helm" {
+		return nil, errors.New("only a Rancher installed with helm can follow an API server")
+	}
+	f := &Follower{sim: s, host: strings.TrimRight(host, "/"), client: client}
+	if nodes, err := f.call(ctx, http.MethodGet, "/api/v1/nodes?limit=1", nil); err != nil {
+		return nil, err
+	} else if len(nodes.items("items")) > 0 {
+		return nil, errors.New("the API server has nodes, and so is a real cluster: give one that has no controllers")
+	}
+	for _, step := range s.installSteps() {
+		// A new definition's kind is served a moment later.
+		const tries = 200
+		var err error
+		for range tries {
+			if _, err = f.call(ctx, http.MethodPost, step.path, step.body); !errors.Is(err, errAbsent) || sleep(ctx, 50*time.Millisecond) != nil {
+				break
+			}
+		}
+		if err != nil {
+			return nil, fmt.Errorf("installing Rancher on the API server: %w", err)
+		}
+	}
+	return f, f.Sync(ctx)
+}
+
+// apiCall is one request to the real API server.
+type apiCall struct {
+	method, path string
+	body         Object
+}
+
+func collectionPath(r *resource, namespace string) string {
+	path := "/apis/" + r.apiVersion(r.versions[0].name)
+	if r.group == "" {
+		path = "/api/v1"
+	}
+	if namespace != "" {
+		path += "/namespaces/" + namespace
+	}
+	return path + "/" + r.plural
+}
+
+func (s *Simulator) installSteps() (steps []apiCall) {
+	defer s.lock()()
+	s.helm.following = true
+	st := s.local.store
+	add := func(o Object) {
+		steps = append(steps, apiCall{path: collectionPath(st.install(o.str("apiVersion"), o.str("kind"), 0), o.namespace()), body: o})
+	}
+	for _, name := range []string{systemNamespace, localID} {
+		add(Object{"apiVersion": "v1", "kind": "Namespace", "metadata": meta("", name, nil)})
+	}
+	for _, object := range s.firstRelease() {
+		add(object)
+	}
+	for _, r := range st.added {
+		if r.apiVersion("v1") != backupAPI {
+			continue
+		}
+		add(Object{"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": meta("", r.String(), nil), "spec": Object{
+			"group": r.group, "scope": "Cluster", "names": Object{"plural": r.plural, "kind": r.kind},
+			"versions": []Object{{
+				"name": "v1", "served": true, "storage": true, "subresources": Object{"status": Object{}},
+				"schema": Object{"openAPIV3Schema": Object{"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+			}},
+		}})
+		for _, object := range st.list(r, "", nil) {
+			add(Object{"apiVersion": backupAPI, "kind": r.kind, "metadata": meta("", object.name(), nil), "spec": object["spec"]})
+		}
+	}
+	return steps
+}
+
+// Run syncs until the context ends. It returns an error only once the API server has kept failing.
+func (f *Follower) Run(ctx context.Context) error {
+	const mostFailures = 100
+	for failures := 0; sleep(ctx, min(f.sim.scenario.NodeTime/2, time.Second)) == nil; {
+		if err := f.Sync(ctx); err == nil || ctx.Err() != nil {
+			failures = 0
+		} else if failures++; failures == mostFailures {
+			return err
+		}
+	}
+	return nil
+}
+
+// followed are the collections that clients write, as resource and namespace.
+// The last two let what is written directly be read through Rancher too.
+var followed = [][2]string{
+	{"deployments.apps", systemNamespace}, {"jobs.batch", systemNamespace}, {"backups.resources.cattle.io", ""}, {"restores.resources.cattle.io", ""},
+	{"configmaps", localID}, {"leases.coordination.k8s.io", localID},
+}
+
+// Sync takes in what clients have written, and writes back what the controllers made of it.
+func (f *Follower) Sync(ctx context.Context) error {
+	var statuses []apiCall
+	for _, collection := range followed {
+		r := f.sim.localResource(collection[0])
+		if r == nil {
+			continue
+		}
+		list, err := f.call(ctx, http.MethodGet, collectionPath(r, collection[1]), nil)
+		if err != nil {
+			return err
+		}
+		for _, object := range list.items("items") {
+			statuses = append(statuses, f.sim.adopt(r, object)...)
+		}
+	}
+	pods, err := f.call(ctx, http.MethodGet, collectionPath(podResource, systemNamespace), nil)
+	if err != nil {
+		return err
+	}
+	for _, step := range append(f.sim.podSteps(pods.items("items")), statuses...) {
+		if _, err := f.call(ctx, step.method, step.path, step.body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Simulator) localResource(name string) *resource {
+	defer s.lock()()
+	return s.local.store.resource(name)
+}
+
+// adopt treats a real object as a client's write if it is new or changed, and returns the write of its status if one is due.
+func (s *Simulator) adopt(r *resource, actual Object) []apiCall {
+	defer s.lock()()
+	st := s.local.store
+	w := &write{sim: s, cluster: s.local, resource: r, old: st.get(r, actual.namespace(), actual.name()), next: actual.clone()}
+	if w.changed("metadata", "uid") && r != deploymentResource {
+		w.old = nil
+	}
+	if w.changed("metadata", "uid") || w.changed("spec") || w.changed("data") {
+		w.next.set(w.old["status"], "status")
+		st.put(r, w.next)
+		for _, e := range extensions {
+			if e.written != nil {
+				e.written(w)
+			}
+		}
+	}
+	return statusStep(r, actual, st.get(r, actual.namespace(), actual.name()).child("status"))
+}
+
+// statusStep names the object's uid, so that a status cannot land on a namesake that was made since.
+func statusStep(r *resource, actual, status Object) []apiCall {
+	merged := actual.clone()
+	merged.merge(Object{"status": status})
+	if status == nil || bytes.Equal(encode(merged), encode(actual)) {
+		return nil
+	}
+	patch := Object{"status": status}
+	if uid := actual.str("metadata", "uid"); uid != "" {
+		patch.set(uid, "metadata", "uid")
+	}
+	return []apiCall{{http.MethodPatch, collectionPath(r, actual.namespace()) + "/" + actual.name() + "/status", patch}}
+}
+
+func (s *Simulator) podSteps(actual []Object) (steps []apiCall) {
+	defer s.lock()()
+	path, unwanted := collectionPath(podResource, systemNamespace), map[string]Object{}
+	for _, pod := range actual {
+		unwanted[pod.name()] = pod
+	}
+	for _, pod := range s.local.store.list(podResource, systemNamespace, nil) {
+		if imageOf(pod) == "" {
+			continue
+		}
+		existing := unwanted[pod.name()]
+		delete(unwanted, pod.name())
+		if existing == nil {
+			existing = Object{"metadata": meta(systemNamespace, pod.name(), pod.stringMap("metadata", "labels")), "spec": pod["spec"]}
+			steps = append(steps, apiCall{http.MethodPost, path, existing})
+		}
+		if podLook(existing) != podLook(pod) {
+			steps = append(steps, statusStep(podResource, existing, pod.child("status"))...)
+		}
+	}
+	for name := range unwanted {
+		steps = append(steps, apiCall{method: http.MethodDelete, path: path + "/" + name})
+	}
+	return steps
+}
+
+// podLook leaves out the fields that a real server adds to a status.
+func podLook(pod Object) string {
+	look := fmt.Sprint(pod.str("status", "phase"), podIsReady(pod))
+	for _, container := range pod.items("status", "containerStatuses") {
+		look += container.str("state", "waiting", "reason")
+	}
+	return look
+}
+
+var errAbsent = errors.New("404 Not Found")
+
+func (f *Follower) call(ctx context.Context, method, path string, body Object) (Object, error) {
+	var payload io.Reader
+	if body != nil {
+		payload = bytes.NewReader(encode(body))
+	}
+	request, err := http.NewRequestWithContext(ctx, method, f.host+path, payload)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if method == http.MethodPatch {
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+	}
+	response, err := f.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	switch {
+	case err != nil:
+		return nil, err
+	case response.StatusCode == http.StatusNotFound:
+		return nil, fmt.Errorf("%s %s: %w", method, path, errAbsent)
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, answer)
+	}
+	return parseObject(answer)
+}

@@ -1,0 +1,133 @@
+package simulator
+
+import (
+	"fmt"
+)
+
+const backupAPI = "resources.cattle.io/v1"
+
+func init() {
+	// No hop has started while a hook or a backup runs, so there is no version for "at" to match.
+	untimed := func(f Fault) error {
+		if f.At != "" {
+			return fmt.Errorf("%s takes no \"at\"", f.Type)
+		}
+		return nil
+	}
+	registerFault("hook_failed", faultType{ofRancher: true, trigger: always, check: untimed})
+	registerFault("hook_stuck", faultType{ofRancher: true, trigger: always, check: untimed})
+	registerFault("backup_failed", faultType{ofRancher: true, trigger: always, check: untimed, end: func(f *fault) { f.sim.runBackups() }})
+	extend(extension{
+		started: func(s *Simulator) error {
+			if s.scenario.Rancher.Install == "helm" && !s.scenario.Rancher.NoBackupOperator {
+				s.installBackupOperator()
+			}
+			return nil
+		},
+		written: func(w *write) {
+			if s := w.sim; w.cluster.isLocal() && w.old == nil && s.scenario.Rancher.Install == "helm" {
+				s.reconcileNew(w.resource, w.next)
+			}
+		},
+	})
+}
+
+// reconcileNew is what the Job controller and the backup operator do about a new object.
+func (s *Simulator) reconcileNew(r *resource, o Object) {
+	switch r.String() {
+	case "jobs.batch":
+		s.after(s.nodeTimes(0.5), func() { s.runHook(r, o) })
+	case "backups.resources.cattle.io":
+		s.after(s.nodeTimes(1), s.runBackups)
+	case "restores.resources.cattle.io":
+		s.after(s.nodeTimes(1), func() { s.runRestore(r, o) })
+	}
+}
+
+func (s *Simulator) runHook(jobs *resource, job Object) {
+	st, labels := s.local.store, map[string]string{"job-name": job.name()}
+	if job.str("metadata", "annotations", "helm.sh/hook") == "" || st.entry(jobs, job.namespace(), job.name()) == nil {
+		return
+	}
+	pod := Object{"metadata": meta(job.namespace(), job.name()+"-"+digest(job.name(), 5), labels), "spec": job.at("spec", "template", "spec")}
+	st.removeAll(podResource, job.namespace(), labels)
+	status := Object{"startTime": timestamp(s.now)}
+	outcome := []condition{isTrue("SuccessCriteriaMet"), isTrue("Complete")}
+	if f := s.rancherFault("hook_stuck"); f != nil {
+		f.Text = f.textOr("ImagePullBackOff")
+		pod["status"], status["active"], outcome = podStatus(imageOf(pod), false, f), 1, nil
+		st.put(podResource, pod)
+	} else if s.rancherFault("hook_failed") != nil {
+		const reason, message = "BackoffLimitExceeded", "Job has reached the specified backoff limit"
+		pod["status"], status["failed"] = Object{"phase": "Failed"}, 1
+		outcome = []condition{{"FailureTarget", "True", reason, message}, {"Failed", "True", reason, message}}
+		st.put(podResource, pod)
+	} else {
+		status["succeeded"], status["completionTime"] = 1, timestamp(s.now)
+	}
+	for _, c := range outcome {
+		status.setCondition(c, kubernetesStamp, s.now)
+	}
+	st.edit(jobs, job.namespace(), job.name(), func(o Object) { o["status"] = status })
+}
+
+// installBackupOperator adds the operator that goes with the first Rancher. It is a chart of its own, and no hop moves it.
+func (s *Simulator) installBackupOperator() {
+	st, v := s.local.store, s.rancher.version
+	st.install(backupAPI, "Backup", hasStatus)
+	st.install(backupAPI, "Restore", hasStatus)
+	var sets []string
+	if !v.atLeast(12, 0) {
+		sets = append(sets, "rancher-resource-set")
+	}
+	if v.atLeast(11, 0) {
+		sets = append(sets, "rancher-resource-set-basic", "rancher-resource-set-full")
+	}
+	for _, name := range sets {
+		st.seed(Object{"apiVersion": backupAPI, "kind": "ResourceSet", "metadata": meta("", name, nil)})
+	}
+}
+
+// runBackups tries each Backup that is not done. Like the operator, it never gives one up.
+func (s *Simulator) runBackups() {
+	st := s.local.store
+	backups := st.resource("backups.resources.cattle.io")
+	for _, backup := range st.list(backups, "", nil) {
+		if backup.str("status", "filename") != "" {
+			continue
+		}
+		var problem string
+		if set := backup.str("spec", "resourceSetName"); st.entry(st.resource("resourcesets.resources.cattle.io"), "", set) == nil {
+			problem = fmt.Sprintf("resourcesets.resources.cattle.io %q not found", set)
+		} else if f := s.rancherFault("backup_failed"); f != nil {
+			problem = f.textOr("the bucket does not exist")
+		}
+		status := Object{"observedGeneration": 0}
+		outcome := []condition{{"Reconciling", "True", "Error", problem}, {"Ready", "False", "", "Retrying"}}
+		if problem == "" {
+			file := backup.name() + "-" + digest(backup.name(), 8) + ".tar.gz"
+			if backup.str("spec", "encryptionConfigSecretName") != "" {
+				file += ".enc"
+			}
+			status = Object{"filename": file, "backupType": "One-time", "lastSnapshotTs": timestamp(s.now), "observedGeneration": backup.num("metadata", "generation")}
+			outcome = []condition{{"Ready", "True", "", "Completed"}, isTrue("Uploaded")}
+			s.recordRancherBackup()
+		}
+		for _, c := range outcome {
+			status.setCondition(c, rancherStamp, s.now)
+		}
+		st.edit(backups, "", backup.name(), func(o Object) { o["status"] = status })
+	}
+}
+
+func (s *Simulator) runRestore(restores *resource, restore Object) {
+	st := s.local.store
+	status, outcome := Object{}, condition{"Ready", "False", "", "Retrying"}
+	for _, backup := range st.list(st.resource("backups.resources.cattle.io"), "", nil) {
+		if file := backup.str("status", "filename"); file != "" && file == restore.str("spec", "backupFilename") {
+			s.rancher.restored, status["restoreCompletionTs"], outcome = true, timestamp(s.now), condition{"Ready", "True", "", "Completed"}
+		}
+	}
+	status.setCondition(outcome, rancherStamp, s.now)
+	st.edit(restores, "", restore.name(), func(o Object) { o["status"] = status })
+}
