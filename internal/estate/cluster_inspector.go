@@ -11,6 +11,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
@@ -29,7 +30,7 @@ func (i clusterInspector) Preflight(ctx context.Context, hops []upgrade.Hop, unt
 	findings := checker.Cluster(ctx, check.Request{
 		Objects: i.driver.Objects(), Catalog: i.estate.Catalog, Hops: hops, WholeRoute: i.wholeRoute, Until: until, Accept: i.settings.Accept,
 	})
-	return append(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor)...)
+	return slices.Concat(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor), server.Unfinished(ctx, i.estate.Client))
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {

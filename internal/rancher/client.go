@@ -22,6 +22,7 @@ type Client struct {
 	origin, token, userAgent string
 	limiter                  *limiter
 	reads                    http.RoundTripper
+	direct                   bool
 }
 
 // New checks the configuration. It makes no request.
@@ -92,7 +93,7 @@ func (c *Client) send(request *http.Request) (*http.Response, error) {
 	}
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	failure := &Error{Method: request.Method, Path: c.pathOf(request), Status: response.StatusCode}
+	failure := &Error{Method: request.Method, Path: c.pathOf(request), Status: response.StatusCode, direct: c.direct}
 	failure.Code, failure.Message = describeBody([]byte(c.redact(string(body))))
 	if location := response.Header.Get("Location"); location != "" {
 		failure.Message = fmt.Sprintf("redirected to %s, which is not followed; if Rancher is there, put that in api_url", text.Clean(c.redact(location)))
@@ -110,7 +111,7 @@ func (c *Client) noAnswer(request *http.Request, cause error) *Error {
 	if errors.Is(cause, context.DeadlineExceeded) && request.Context().Err() == nil {
 		message = fmt.Sprintf("timed out: no answer within %s", requestTimeout)
 	}
-	return &Error{Method: request.Method, Path: c.pathOf(request), Message: text.Clean(c.redact(message)), Cause: cause}
+	return &Error{Method: request.Method, Path: c.pathOf(request), Message: text.Clean(c.redact(message)), Cause: cause, direct: c.direct}
 }
 
 // redact removes the token's secret from words that a server or a proxy may have echoed it in.

@@ -24,6 +24,8 @@ type Error struct {
 	Message string
 	// Cause is the network's error, where no answer came.
 	Cause error
+	// direct marks an API server that was reached without Rancher, whose settings have other names.
+	direct bool
 }
 
 func (e *Error) Error() string {
@@ -42,6 +44,8 @@ func (e *Error) Unwrap() error { return e.Cause }
 func (e *Error) hint() string {
 	var unknownHost *net.DNSError
 	switch {
+	case e.direct && (e.unauthorized() || e.Status == 0):
+		return "this is the local cluster's own API server: check the provider's kubernetes argument"
 	case e.unauthorized():
 		return "the API token is wrong, expired or disabled, or is scoped to one cluster; Rancher does not say which. Use a current token with no scope"
 	case e.untrusted():

@@ -41,7 +41,9 @@ func (c *Client) Local() Kube { return c.Kube(LocalID) }
 
 // DirectKube returns an API server that is reached without Rancher. The transport carries the credentials.
 func DirectKube(host string, transport http.RoundTripper, retryWait time.Duration) Kube {
-	return Kube{client: newClient(strings.TrimRight(host, "/"), transport, retryWait)}
+	client := newClient(strings.TrimRight(host, "/"), transport, retryWait)
+	client.direct = true
+	return Kube{client: client}
 }
 
 // ServerTime estimates the server's clock from its last answer, to within a second or two.

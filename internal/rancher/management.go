@@ -20,6 +20,7 @@ type Cluster struct {
 	TransitioningMessage string            `json:"transitioningMessage"`
 	Conditions           Conditions        `json:"conditions"`
 	AgentImage           string            `json:"agentImage"`
+	AgentImageOverride   string            `json:"agentImageOverride"`
 	Version              struct {
 		GitVersion string `json:"gitVersion"`
 	} `json:"version"`

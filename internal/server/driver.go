@@ -32,7 +32,7 @@ func (d *Driver) Observe(ctx context.Context) (upgrade.Observation, error) {
 	}
 	answers, err := d.ask(ctx, seen.Desired)
 	if err != nil {
-		if ctx.Err() != nil || rancher.IsUnauthorized(err) {
+		if ctx.Err() != nil || rancher.IsUnauthorized(err) || rancher.IsUntrusted(err) {
 			return seen, err
 		}
 		seen.Blind = text.Clean("Rancher does not answer: " + err.Error())

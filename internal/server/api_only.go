@@ -1,0 +1,72 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/lock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// APIOnly is a server whose host is not known. It is seen through Rancher's API, and cannot be moved.
+type APIOnly struct {
+	Client *rancher.Client
+	Clock  clock.Clock
+}
+
+var errNoHost = errors.New("the way to Rancher's host is not known: set helm or docker")
+
+// Kind implements Install.
+func (APIOnly) Kind() catalog.Install { return "" }
+
+// Observe implements Install.
+func (a APIOnly) Observe(ctx context.Context) (upgrade.Observation, error) {
+	running, err := a.Client.Server(ctx)
+	return upgrade.Observation{
+		Desired: running.Version,
+		Nodes:   []upgrade.Node{{Name: Subject.Name, Version: running.Version, Updated: true, Ready: true}},
+	}, err
+}
+
+// Available implements Install.
+func (APIOnly) Available(context.Context) ([]version.Version, error) { return nil, nil }
+
+// Preflight implements Install.
+func (APIOnly) Preflight(context.Context, []upgrade.Hop) []finding.Finding {
+	return []finding.Finding{installUnchecked.On(Subject.Name, "the Helm release or the container was not checked")}
+}
+
+// Diagnose implements Install.
+func (APIOnly) Diagnose(context.Context) []finding.Finding { return nil }
+
+// Backup implements Install.
+func (APIOnly) Backup(context.Context, *upgrade.Work, upgrade.Observation) (string, error) {
+	return "", fmt.Errorf("%w: %w", upgrade.ErrNoBackup, errNoHost)
+}
+
+// Start implements Install.
+func (APIOnly) Start(context.Context, *upgrade.Work, upgrade.Observation) error {
+	return installUnchecked.On(Subject.Name, "%v", errNoHost).As(finding.Block)
+}
+
+// Continue implements Install.
+func (APIOnly) Continue(context.Context, *upgrade.Work, upgrade.Observation) error { return nil }
+
+// Recovery implements Install.
+func (APIOnly) Recovery(journal.Entry) string { return "" }
+
+// Journal implements Install.
+func (a APIOnly) Journal() journal.Store { return journal.ForServer(a.Client.Local()) }
+
+// Lock implements Install.
+func (a APIOnly) Lock(ttl time.Duration) upgrade.Lock {
+	return lock.ForServer(a.Client.Local(), a.Clock, ttl)
+}

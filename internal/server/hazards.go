@@ -1,0 +1,92 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// evidence is one place where a hazard was found.
+type evidence struct {
+	subject, words string
+	// hint marks what makes the hazard possible and does not prove it. It only warns.
+	hint bool
+}
+
+// scene is what a probe may look at.
+type scene struct {
+	client   *rancher.Client
+	clusters []*cluster.Objects
+	now      time.Time
+}
+
+type probe func(ctx context.Context, s scene) ([]evidence, error)
+
+// checkedElsewhere are the hazards that the route or an install establishes.
+var checkedElsewhere = []string{
+	"rancher-prime-only-target", "cluster-below-rancher-window", "chart-kube-version", "pinned-image-tag", "helm-release-not-deployed",
+	"kubeconfig-through-rancher", "proxy-no-proxy", "chart-psp-flag", "audit-log-switch-2.12", "docker-privileged", "docker-airgap-registries",
+}
+
+// hazards reports each hazard once, for the first hop that it applies to.
+func (i *Inspector) hazards(ctx context.Context, running route.Server, clusters []*cluster.Objects, hops []upgrade.Hop) []finding.Finding {
+	step := catalog.Step{Component: version.Rancher, Install: running.Install, Edition: running.Edition}
+	for _, objects := range clusters {
+		if !slices.Contains(step.Kinds, objects.Kind) {
+			step.Kinds = append(step.Kinds, objects.Kind)
+		}
+	}
+	at := scene{client: i.Client, clusters: clusters, now: i.Clock.Now()}
+	var findings []finding.Finding
+	met := map[string]bool{}
+	for number, hop := range hops {
+		step.From, step.To = hop.From, hop.To
+		for _, hazard := range i.Catalog.Hazards(step) {
+			if met[hazard.ID] || slices.Contains(checkedElsewhere, hazard.ID) {
+				continue
+			}
+			met[hazard.ID] = true
+			for _, found := range establish(ctx, hazard, at, hop) {
+				if number > 0 {
+					found = ForLaterHop(found, hop)
+				}
+				findings = append(findings, found)
+			}
+		}
+	}
+	return findings
+}
+
+func establish(ctx context.Context, hazard catalog.Hazard, at scene, hop upgrade.Hop) []finding.Finding {
+	look, known := probes[hazard.ID]
+	if !known {
+		// The route reports the hazards that no API shows. One that goes with any hop would only be noise.
+		crossed := !hazard.From.IsAny() || !hazard.To.Contains(hop.From)
+		if hazard.Detection != catalog.ByAPI || hazard.Severity == finding.Info || !crossed {
+			return nil
+		}
+		return []finding.Finding{Established(hazard, Subject.Name, "On the hop to "+hop.To.String()+", check this yourself").As(finding.Warn)}
+	}
+	all, err := look(ctx, at)
+	var findings []finding.Finding
+	for _, one := range all {
+		found := Established(hazard, cmp.Or(one.subject, Subject.Name), one.words)
+		if one.hint && found.Severity == finding.Block {
+			found = found.As(finding.Warn)
+		}
+		findings = append(findings, found)
+	}
+	if err != nil {
+		findings = append(findings, CouldNotTell(hazard.ID, Subject.Name, err, "an administrator's token"))
+	}
+	return findings
+}

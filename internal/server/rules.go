@@ -1,0 +1,75 @@
+package server
+
+import (
+	"fmt"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+func define(stage finding.Stage, id string, severity finding.Severity, meaning, remedy string) finding.Rule {
+	return finding.Define(finding.Rule{ID: id, Stage: stage, Severity: severity, Meaning: meaning, Remedy: remedy})
+}
+
+var (
+	installUnchecked = define(finding.StageCheck, "install-unchecked", finding.Unknown,
+		"Neither `helm` nor `docker` is set, so only what Rancher's API shows was checked.",
+		"Set helm or docker.")
+	clusterInFlight = define(finding.StageCheck, "cluster-hop-in-flight", finding.Block,
+		"A cluster's hop is running, or has ended without being verified. Restarting Rancher would interrupt the controllers that carry it out.",
+		"Apply that cluster's upgrade to its end first.")
+	serverInFlight = define(finding.StageCheck, "rancher-hop-unfinished", finding.Block,
+		"A hop of Rancher itself is running, or has ended without being verified, so no cluster may start one.",
+		"Apply the server's upgrade to its end first. After a rollback, accept this finding.")
+	clustersUnread = define(finding.StageVerify, "clusters-unread", finding.Unknown,
+		"The list of clusters could not be read, so nothing is known of them.", "")
+	bootstrapping = define(finding.StageVerify, "clusters-bootstrapping", finding.Warn,
+		"Some clusters have never had a working API server, so a Rancher hop cannot be judged by them.",
+		"See that they finish provisioning.")
+	chartBehind = define(finding.StageVerify, "system-chart-not-ready", finding.Block,
+		"One of the charts that Rancher installs for itself (the webhook, Fleet, Cluster API) is missing, is below the version that this Rancher wants, or has not rolled out.",
+		"Read the log of the newest helm-operation pod in cattle-system. In an air gap, check that this version's images are mirrored.")
+	webhookSilent = define(finding.StageVerify, "webhook-unavailable", finding.Block,
+		"After a Rancher hop, a dry run of a write to a cluster object does not get through Rancher's webhook.",
+		"Look at the pods of cattle-system/rancher-webhook in the local cluster.")
+	extensionAPIDown = define(finding.StageVerify, "aggregation-layer-required", finding.Block,
+		"The APIService v1.ext.cattle.io is not Available. From 2.12, Rancher exits after five minutes of that.",
+		"Let the local cluster's control plane reach the Rancher pods, and check that API aggregation is on.")
+	notReconnected = define(finding.StageVerify, "cluster-not-connected", finding.Block,
+		"A cluster is not connected to Rancher, or is not Ready. It holds a Rancher hop back only if it was healthy before.",
+		"Read the log of cattle-system/cattle-cluster-agent in that cluster.")
+	agentBehind = define(finding.StageVerify, "agent-not-updated", finding.Block,
+		"A cluster's agent has not rolled out at Rancher's version, or Rancher is still updating its node agents.",
+		"Look at the pods of cattle-system/cattle-cluster-agent in that cluster. In an air gap, check that the agent's image is mirrored.")
+	agentPinned = define(finding.StageVerify, "agent-image-overridden", finding.Warn,
+		"A cluster has its own agent image, so its agent does not follow Rancher.",
+		"Move or remove the cluster's agentImageOverride.")
+)
+
+// CouldNotTell reports a read that failed. Where a permission is missing, it is missing before a hop too, and so does not hold the hop back.
+func CouldNotTell(id, subject string, err error, needs string) finding.Finding {
+	unknown := finding.Rule{ID: id}.CouldNotTell(subject, err, needs)
+	unknown.Permanent = rancher.IsForbidden(err)
+	return unknown
+}
+
+const laterHop = "later hop"
+
+// ForLaterHop marks a finding about a hop that is not the next. The Inspector lets it warn, since there is time to cure it.
+func ForLaterHop(found finding.Finding, hop upgrade.Hop) finding.Finding {
+	if found.Severity == finding.Block {
+		found.Detail = laterHop
+		found.Summary = fmt.Sprintf("Will block the hop to %s: %s", hop.To, found.Summary)
+	}
+	return found
+}
+
+// Established reports a hazard of the catalog, with the evidence that it is present.
+func Established(hazard catalog.Hazard, subject, evidence string) finding.Finding {
+	found := hazard.Finding(subject)
+	found.Summary = text.Clean(finding.Sentence(evidence) + " " + found.Summary)
+	return found
+}
