@@ -20,6 +20,9 @@ const (
 	StatusFailed   = "failed"
 )
 
+// OwnLabel marks a revision that this provider made. Its value is the revision's number, since later revisions inherit labels.
+const OwnLabel = "rancherupgrade.io/revision"
+
 // recordsInPage keeps a page of full Secrets below 14 MiB.
 const recordsInPage = "10"
 
@@ -29,6 +32,8 @@ type Revision struct {
 	Number          int
 	Status          string
 	Modified        time.Time
+	// Ours reports a revision that this provider made.
+	Ours bool
 }
 
 // FullName is namespace/name.
@@ -42,6 +47,7 @@ func (r Revision) IsPending() bool {
 func revisionOf(meta rancher.Meta) Revision {
 	revision := Revision{Namespace: meta.Namespace, Name: meta.Labels["name"], Status: meta.Labels["status"], Modified: meta.CreationTimestamp}
 	revision.Number, _ = strconv.Atoi(meta.Labels["version"])
+	revision.Ours = meta.Labels[OwnLabel] == strconv.Itoa(revision.Number)
 	if seconds, err := strconv.ParseInt(meta.Labels["modifiedAt"], 10, 64); err == nil {
 		revision.Modified = time.Unix(seconds, 0)
 	}
@@ -69,6 +75,18 @@ func Latest(ctx context.Context, kube rancher.Kube, namespace string) ([]Revisio
 		return nil, err
 	}
 	return slices.SortedFunc(maps.Values(newest), func(a, b Revision) int { return cmp.Compare(a.FullName(), b.FullName()) }), nil
+}
+
+// History lists one release's revisions, newest first. It reads labels only.
+func History(ctx context.Context, kube rancher.Kube, namespace, name string) ([]Revision, error) {
+	var history []Revision
+	query := url.Values{"labelSelector": {"owner=helm," + rancher.Labelled("name", name).Get("labelSelector")}}
+	err := rancher.EachMeta(ctx, kube, secretsPath(namespace), query, func(meta rancher.Meta) error {
+		history = append(history, revisionOf(meta))
+		return nil
+	})
+	slices.SortFunc(history, func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
+	return history, err
 }
 
 type secret struct {

@@ -114,6 +114,9 @@ func (w *Work) LastHopEnded() time.Time {
 	return time.Time{}
 }
 
+// Settings returns the user's choices, for a write that has to wait.
+func (w *Work) Settings() Settings { return w.run.Settings }
+
 // Note returns what Keep stored.
 func (w *Work) Note(key string) string { return w.entry().Notes[key] }
 

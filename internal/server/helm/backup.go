@@ -1,0 +1,154 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+const (
+	operatorAPI = "/apis/resources.cattle.io/v1"
+	// backupLabel marks a Backup of ours, with the version that it saves.
+	backupLabel = "rancherupgrade.io/backup-of"
+)
+
+// backup is a Backup of the rancher-backup operator.
+type backup struct {
+	metav1.TypeMeta
+	Metadata rancher.Meta `json:"metadata"`
+	Spec     backupSpec   `json:"spec"`
+	Status   struct {
+		ObservedGeneration int64              `json:"observedGeneration"`
+		Filename           string             `json:"filename"`
+		LastSnapshot       string             `json:"lastSnapshotTs"`
+		Conditions         rancher.Conditions `json:"conditions"`
+	} `json:"status,omitzero"`
+}
+
+type backupSpec struct {
+	ResourceSet string `json:"resourceSetName"`
+	// Storage stays raw, so that a copy keeps fields that we do not know.
+	Storage    rancher.RawObject `json:"storageLocation,omitempty"`
+	Encryption string            `json:"encryptionConfigSecretName,omitempty"`
+}
+
+func (b backup) isOurs() bool { return b.Metadata.Labels[backupLabel] != "" }
+
+func (b backup) isComplete() bool {
+	ready := b.Status.Conditions.Get("Ready")
+	return ready.IsTrue() && ready.Message == "Completed" && b.Status.Conditions.Get("Uploaded").IsTrue() &&
+		b.Status.Filename != "" && b.Status.ObservedGeneration >= b.Metadata.Generation
+}
+
+// problem is the operator's last error, if it has one.
+func (b backup) problem() string {
+	if reconciling := b.Status.Conditions.Get("Reconciling"); reconciling.Reason == "Error" && !b.isComplete() {
+		return reconciling.Words()
+	}
+	return ""
+}
+
+func backupPath(name string) string { return rancher.Path(operatorAPI+"/backups/%s", name) }
+
+// Backup implements server.Install.
+func (i *Install) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) (string, error) {
+	name := work.Note(noteBackup)
+	var taken backup
+	if name != "" {
+		if err := i.kube.Get(ctx, backupPath(name), &taken); err != nil && !rancher.IsNotFound(err) {
+			return "", err
+		}
+	}
+	switch {
+	case taken.isComplete():
+		return "", work.SetRestorePoint(ctx, taken.Status.Filename)
+	case taken.Metadata.Name != "" && taken.problem() == "":
+		return "Backup " + name + " is not complete", nil
+	}
+	wanted, err := i.wantedBackup(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case taken.Metadata.Name == "":
+		return "the Backup is not complete", i.createBackup(ctx, work, wanted)
+	case !reflect.DeepEqual(taken.Spec, wanted):
+		// The user has mended what an earlier run failed on. The next look makes it again.
+		return "Backup " + name + " is being replaced", i.kube.Delete(ctx, backupPath(name))
+	}
+	return "Backup " + name + " is failing: " + taken.problem(), nil
+}
+
+func (i *Install) createBackup(ctx context.Context, work *upgrade.Work, spec backupSpec) error {
+	from := work.Hop().From.Core().String()
+	// A name from an earlier try is kept, in case that write lands late.
+	name := cmp.Or(work.Note(noteBackup), "rancherupgrade-"+strings.ReplaceAll(from, ".", "-")+"-"+i.around.Clock.Now().UTC().Format("20060102-150405"))
+	if err := work.Keep(ctx, map[string]string{noteBackup: name}); err != nil {
+		return err
+	}
+	return i.kube.Create(ctx, operatorAPI+"/backups", backup{
+		TypeMeta: metav1.TypeMeta{APIVersion: "resources.cattle.io/v1", Kind: "Backup"},
+		Metadata: rancher.Meta{Name: name, Labels: map[string]string{backupLabel: from}},
+		Spec:     spec,
+	}, nil)
+}
+
+// wantedBackup saves everything, to where the user's own backups go and as they are encrypted.
+func (i *Install) wantedBackup(ctx context.Context) (backupSpec, error) {
+	type resourceSet struct{ Metadata rancher.Meta }
+	sets, err := server.ListIfServed[resourceSet](ctx, i.kube, operatorAPI+"/resourcesets")
+	if err != nil {
+		return backupSpec{}, err
+	}
+	var spec backupSpec
+	// The basic set has no secrets, and cannot restore Rancher.
+	for _, name := range []string{"rancher-resource-set-full", "rancher-resource-set"} {
+		if slices.ContainsFunc(sets, func(set resourceSet) bool { return set.Metadata.Name == name }) {
+			spec.ResourceSet = cmp.Or(spec.ResourceSet, name)
+		}
+	}
+	if spec.ResourceSet == "" {
+		return spec, fmt.Errorf("%w: the rancher-backup operator, with its full resource set, is not installed in the local cluster", upgrade.ErrNoBackup)
+	}
+	backups, err := rancher.List[backup](ctx, i.kube, operatorAPI+"/backups", nil)
+	if err != nil {
+		return spec, err
+	}
+	var template backup
+	for _, candidate := range backups {
+		newer := !candidate.isOurs() && candidate.Status.LastSnapshot > template.Status.LastSnapshot
+		if candidate.Metadata.Name == i.spec.BackupTemplate || i.spec.BackupTemplate == "" && newer {
+			template = candidate
+		}
+	}
+	if i.spec.BackupTemplate != "" && template.Metadata.Name == "" {
+		return spec, backupFailed.On(i.spec.BackupTemplate, "helm.backup_template names a Backup that does not exist").WithRemedy("`kubectl get backups.resources.cattle.io` lists them.")
+	}
+	spec.Storage, spec.Encryption = template.Spec.Storage, template.Spec.Encryption
+	return spec, nil
+}
+
+// backupTrouble explains the Backup of the hop under way, if that is not complete.
+func (i *Install) backupTrouble(ctx context.Context) []finding.Finding {
+	record, _ := journal.Read(ctx, i.Journal())
+	if record.Hop == nil || record.Hop.Step != journal.StepBackup || record.Hop.Notes[noteBackup] == "" {
+		return nil
+	}
+	var taken backup
+	if i.kube.Get(ctx, backupPath(record.Hop.Notes[noteBackup]), &taken) != nil || taken.isComplete() {
+		return nil
+	}
+	cause := backupFailed.On(taken.Metadata.Name, "%s", cmp.Or(taken.problem(), "the operator has neither completed the Backup nor reported an error; is it running?"))
+	cause.Permanent = strings.Contains(taken.problem(), "needs to specify S3 details")
+	return []finding.Finding{cause}
+}

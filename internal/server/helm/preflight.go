@@ -1,0 +1,132 @@
+package helm
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Preflight implements server.Install.
+func (i *Install) Preflight(ctx context.Context, hops []upgrade.Hop) []finding.Finding {
+	findings := i.checkConnection(ctx)
+	rehearsed, err := i.checkHops(ctx, hops)
+	if err != nil {
+		rehearsed = append(rehearsed, server.CouldNotTell(dryRunFailed.ID, server.Subject.Name, err, "the rights that `helm upgrade` takes in the local cluster"))
+	}
+	return append(findings, rehearsed...)
+}
+
+func (i *Install) checkConnection(ctx context.Context) []finding.Finding {
+	host := i.around.Kubernetes.Host
+	// A setting that cannot be read proves nothing either way.
+	direct := func(name string) string {
+		var setting struct{ Value string }
+		_ = i.kube.Get(ctx, rancher.Path("/apis/management.cattle.io/v3/settings/%s", name), &setting)
+		return setting.Value
+	}
+	if strings.Contains(host, "/k8s/clusters/") || sameOrigin(host, i.around.Rancher.URL()) || sameOrigin(host, direct("server-url")) {
+		return []finding.Finding{throughRancher.On(server.Subject.Name, "%s is served by Rancher", host)}
+	}
+	here := direct("install-uuid")
+	if there, _ := i.around.Rancher.Setting(ctx, "install-uuid"); here != "" && there != "" && here != there {
+		return []finding.Finding{otherRancher.On(server.Subject.Name, "the Rancher on %s has the install-uuid %s, and the one at %s has %s", host, here, i.around.Rancher.URL(), there)}
+	}
+	return nil
+}
+
+// sameOrigin compares host and port. Rancher's host on another port, such as 6443, is the API server itself.
+func sameOrigin(a, b string) bool {
+	origin := func(address string) string {
+		parsed, err := url.Parse(text.Fold(address))
+		if err != nil || parsed.Host == "" {
+			return ""
+		}
+		return parsed.Hostname() + " " + cmp.Or(parsed.Port(), map[string]string{"https": "443", "http": "80"}[parsed.Scheme])
+	}
+	return origin(a) != "" && origin(a) == origin(b)
+}
+
+// checkHops rehearses every hop, each with the values that the ones before it leave.
+func (i *Install) checkHops(ctx context.Context, hops []upgrade.Hop) (findings []finding.Finding, _ error) {
+	now, err := i.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	supplied, err := now.values()
+	if err != nil {
+		return nil, err
+	}
+	reported, err := i.kube.Version(ctx)
+	if err != nil {
+		return nil, err
+	}
+	local, _ := version.ParseReported(reported)
+	rehearsal, err := i.rehearse(ctx, now)
+	if err != nil {
+		return nil, err
+	}
+	for number, hop := range hops {
+		supplied = supplied.forHop(i.spec.Changes, hop.To)
+		for _, found := range append(i.valueHazards(hop, supplied, local), i.checkChart(ctx, rehearsal, hop.To, supplied, local)...) {
+			if number > 0 {
+				found = server.ForLaterHop(found, hop)
+			}
+			if !slices.ContainsFunc(findings, func(earlier finding.Finding) bool { return earlier.Name() == found.Name() }) {
+				findings = append(findings, found)
+			}
+		}
+	}
+	return findings, nil
+}
+
+func (i *Install) checkChart(ctx context.Context, rehearsal rehearsal, to version.Version, supplied values, local version.Version) []finding.Finding {
+	subject := server.Subject.Name
+	loaded, err := i.charts.load(ctx, to)
+	if err != nil {
+		return []finding.Finding{chartUnavailable.On(subject, "%v", err)}
+	}
+	if allowed := loaded.Metadata.KubeVersion; allowed != "" {
+		if satisfied, err := local.Satisfies(allowed); err == nil && !satisfied {
+			return []finding.Finding{kubeVersionUnmet.On(rancher.LocalID, "the chart of %s needs Kubernetes %s, and the local cluster runs %s", to, allowed, local)}
+		}
+	}
+	image, err := rehearsal.image(ctx, loaded, supplied.merged(nil))
+	if err != nil {
+		failed := dryRunFailed.On(subject, "the dry run of %s failed: %s", to, redact(err.Error(), supplied, i.spec.Changes))
+		if mayPass(err) {
+			failed = failed.As(finding.Unknown)
+		}
+		return []finding.Finding{failed}
+	}
+	if tagged, _ := version.ParseReported(server.ImageTag(image)); tagged.IsMinor() || !tagged.Matches(to) {
+		pins := slices.DeleteFunc([]string{"rancherImageTag", "image.tag"}, func(path string) bool { return supplied.text(path) == "" })
+		return []finding.Finding{pinnedImage.On(subject, "with %s, the chart of %s would run %s", cmp.Or(strings.Join(pins, " and "), "the release's values"), to, image)}
+	}
+	return nil
+}
+
+// valueHazards establishes the catalog's hazards that the values show.
+func (i *Install) valueHazards(hop upgrade.Hop, supplied values, local version.Version) (findings []finding.Finding) {
+	step := catalog.Step{Component: version.Rancher, From: hop.From, To: hop.To, Install: catalog.Helm}
+	report := func(id string, present bool, evidence string) {
+		if hazard, known := i.around.Catalog.Hazard(id); present && known && hazard.AppliesTo(step) {
+			findings = append(findings, server.Established(hazard, server.Subject.Name, evidence))
+		}
+	}
+	level, exempt := supplied.text("auditLog.level"), supplied.text("noProxy")
+	report("restricted-admin-removed", supplied.text("restrictedAdmin") == "true", "The release sets restrictedAdmin")
+	report("audit-log-switch-2.12", level != "" && level != "0" && supplied.text("auditLog.enabled") == "", "The release sets auditLog.level without auditLog.enabled")
+	report("chart-psp-flag", local.Minor() >= 25 && supplied.text("global.cattle.psp.enabled") != "false", "The local cluster runs "+local.String())
+	report("proxy-no-proxy", supplied.text("proxy") != "" && exempt != "" && !strings.Contains(exempt, ".svc"), "The release's noProxy lacks .svc")
+	return findings
+}

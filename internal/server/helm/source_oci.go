@@ -1,0 +1,78 @@
+package helm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"helm.sh/helm/v4/pkg/registry"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// ociRepository uses the library under Helm's registry client, which itself would read credential files and run their helpers.
+type ociRepository struct {
+	remote *remote.Repository
+}
+
+func newOCIRepository(address *url.URL, chart string, access Registry, network http.RoundTripper) (source, error) {
+	repository, err := remote.NewRepository(address.Host + strings.TrimRight(address.Path, "/") + "/" + chart)
+	if err != nil {
+		return nil, fmt.Errorf("repository and chart do not make an OCI reference: %w", err)
+	}
+	repository.PlainHTTP = access.PlainHTTP
+	repository.Client = &auth.Client{
+		Client: &http.Client{Transport: network, Timeout: downloadTimeout}, Cache: auth.NewCache(),
+		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: access.Username, Password: access.Password}),
+	}
+	return ociRepository{remote: repository}, nil
+}
+
+func (o ociRepository) list(ctx context.Context) (map[version.Version]fetch, error) {
+	versions := map[version.Version]fetch{}
+	err := o.remote.Tags(ctx, "", func(tags []string) error {
+		for _, tag := range tags {
+			if listed, ok := chartVersion(tag); ok {
+				versions[listed] = func(ctx context.Context) ([]byte, error) { return o.archive(ctx, tag) }
+			}
+		}
+		return nil
+	})
+	return versions, err
+}
+
+func (o ociRepository) archive(ctx context.Context, tag string) ([]byte, error) {
+	descriptor, err := o.remote.Resolve(ctx, tag)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := o.read(ctx, descriptor)
+	if err != nil {
+		return nil, err
+	}
+	var manifest ocispec.Manifest
+	if err := json.Unmarshal(encoded, &manifest); err != nil {
+		return nil, fmt.Errorf("reading the manifest: %w", err)
+	}
+	for _, layer := range manifest.Layers {
+		if layer.MediaType == registry.ChartLayerMediaType || layer.MediaType == registry.LegacyChartLayerMediaType {
+			return o.read(ctx, layer)
+		}
+	}
+	return nil, fmt.Errorf("%s:%s is not a Helm chart; is it Rancher's image?", o.remote.Reference, tag)
+}
+
+// read checks what it fetches against its digest.
+func (o ociRepository) read(ctx context.Context, descriptor ocispec.Descriptor) ([]byte, error) {
+	if descriptor.Size > maxDownload {
+		return nil, fmt.Errorf("%s is larger than %d MiB", descriptor.Digest, maxDownload>>20)
+	}
+	return content.FetchAll(ctx, o.remote, descriptor)
+}
