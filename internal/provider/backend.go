@@ -37,6 +37,7 @@ type providerModel struct {
 	CatalogOverrides types.String `tfsdk:"catalog_overrides"`
 
 	Docker *dockerConnection `tfsdk:"docker"`
+	helmConnection
 }
 
 var (
@@ -52,6 +53,7 @@ type backend struct {
 	estate  *estate.Estate
 	// dockerEngine connects at first use, so that a DOCKER_HOST meant for something else troubles nobody.
 	dockerEngine func() (*docker.Engine, error)
+	helm         helmConnection
 }
 
 // live returns the estate, or why there is none.
@@ -74,6 +76,7 @@ func newBackend(ctx context.Context, config tfsdk.Config, userAgent string, diag
 		diags.Append(config.Get(ctx, &model)...)
 	}
 	configured.dockerEngine = sync.OnceValues(model.Docker.connect)
+	configured.helm = model.helmConnection
 	var err error
 	if configured.catalog, err = catalog.Load(model.CatalogOverrides.ValueString()); err != nil {
 		diags.AddAttributeError(path.Root("catalog_overrides"), "Invalid catalog_overrides", text.CleanLines(err.Error()))
@@ -96,11 +99,9 @@ func (m providerModel) client(userAgent string, pollInterval time.Duration) (*ra
 	if err != nil {
 		return nil, err
 	}
-	insecure := m.Insecure.ValueBool()
-	if typed := text.Fold(os.Getenv("RANCHER_INSECURE")); m.Insecure.IsNull() && typed != "" {
-		if insecure, err = strconv.ParseBool(typed); err != nil {
-			return nil, fmt.Errorf("RANCHER_INSECURE is %q: expected true or false", typed)
-		}
+	insecure, err := orFlag(m.Insecure, "RANCHER_INSECURE")
+	if err != nil {
+		return nil, err
 	}
 	return rancher.New(rancher.Config{
 		URL: orVariable(m.APIURL, "RANCHER_URL"), Token: token, CACerts: orVariable(m.CACerts, "RANCHER_CA_CERTS"),
@@ -130,6 +131,18 @@ func orVariable(value types.String, variable string) string {
 		return typed
 	}
 	return strings.TrimSpace(os.Getenv(variable))
+}
+
+func orFlag(value types.Bool, variable string) (bool, error) {
+	typed := text.Fold(os.Getenv(variable))
+	if !value.IsNull() || typed == "" {
+		return value.ValueBool(), nil
+	}
+	flag, err := strconv.ParseBool(typed)
+	if err != nil {
+		return false, fmt.Errorf("%s is %q: expected true or false", variable, typed)
+	}
+	return flag, nil
 }
 
 // resourceBase gives a resource the backend.

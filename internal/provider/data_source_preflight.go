@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/mapvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -22,6 +24,7 @@ type preflightDataSource struct {
 func newPreflightDataSource() datasource.DataSource { return &preflightDataSource{} }
 
 type preflightModel struct {
+	installArguments
 	Cluster       types.String `tfsdk:"cluster"`
 	TargetVersion types.String `tfsdk:"target_version"`
 	Accept        types.Map    `tfsdk:"accept"`
@@ -42,8 +45,8 @@ func (d *preflightDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 		MarkdownDescription: "Runs the checks that come before a hop, for the whole way to a version, and changes nothing. What it finds is data, and does not fail the plan.",
 		Attributes: map[string]schema.Attribute{
 			"cluster": schema.StringAttribute{
-				Required: true, Validators: []validator.String{notBlank},
-				MarkdownDescription: "The cluster's id, name, or `namespace/name`.",
+				Optional: true, Validators: []validator.String{notBlank, stringvalidator.ConflictsWith(path.MatchRoot("helm"), path.MatchRoot("docker"))},
+				MarkdownDescription: "The cluster's id, name, or `namespace/name`. Without it the Rancher server is checked, and with `helm` or `docker` also its release or container.",
 			},
 			"target_version": schema.StringAttribute{
 				Required: true, Validators: []validator.String{readableVersion},
@@ -63,6 +66,9 @@ func (d *preflightDataSource) Schema(_ context.Context, _ datasource.SchemaReque
 			"findings": computedList(findingObject, "The route's refusals and what the checks found, gravest first. What would stop any of the hops is a `block`."),
 		},
 	}
+	for name, attribute := range installSchema() {
+		resp.Schema.Attributes[name] = attribute
+	}
 }
 
 func (d *preflightDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
@@ -72,7 +78,11 @@ func (d *preflightDataSource) Read(ctx context.Context, req datasource.ReadReque
 		return
 	}
 	checkAccept(model.Accept, d.backend.catalog, diags)
-	planned, checked, err := d.ofCluster(ctx, model)
+	check := d.ofCluster
+	if model.Cluster.IsNull() {
+		check = d.ofServer
+	}
+	planned, checked, err := check(ctx, model)
 	if err != nil {
 		fail(diags, "Cannot run the checks", err)
 		return
@@ -105,4 +115,24 @@ func (d *preflightDataSource) ofCluster(ctx context.Context, model preflightMode
 	planned := subject.route(d.backend, seen, versionOf(model.TargetVersion))
 	checked, err := live.ClusterPreflight(ctx, *seen.Cluster, model.settings(), engineHops(hopValues(planned.Hops)))
 	return planned, append(checked, standing.Findings...), err
+}
+
+// ofServer plans as rancherupgrade_server would, and checks the hops.
+func (d *preflightDataSource) ofServer(ctx context.Context, model preflightModel) (route.Route, []finding.Finding, error) {
+	subject := &serverModel{installArguments: model.installArguments}
+	subject.Accept = model.Accept
+	seen, standing, err := subject.look(ctx, d.backend, nil)
+	if err == nil {
+		seen, err = subject.complete(ctx, d.backend, seen)
+	}
+	if err != nil {
+		return route.Route{}, nil, err
+	}
+	planned := subject.route(d.backend, seen, versionOf(model.TargetVersion))
+	install, err := subject.install(ctx, d.backend)
+	if err != nil {
+		return route.Route{}, nil, err
+	}
+	checked := d.backend.estate.ServerPreflight(ctx, install, model.settings(), engineHops(hopValues(planned.Hops)))
+	return planned, append(checked, standing.Findings...), nil
 }

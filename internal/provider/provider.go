@@ -60,7 +60,10 @@ func (p *rancherUpgrade) Schema(_ context.Context, _ provider.SchemaRequest, res
 				Optional: true, Validators: []validator.String{positiveDuration},
 				MarkdownDescription: "How often a hop is observed. Defaults to `5s`.",
 			},
-			"docker": dockerConnectionAttribute(),
+			"docker":             dockerConnectionAttribute(),
+			"kubernetes":         kubernetesAttribute(),
+			"registries":         registriesAttribute(),
+			"helm_secret_values": helmSecretValuesAttribute(),
 			"catalog_overrides": schema.StringAttribute{
 				Optional:            true,
 				MarkdownDescription: "JSON or YAML text that adds to, or corrects, the built-in catalog of releases and hazards.",
@@ -77,6 +80,7 @@ func (p *rancherUpgrade) Configure(ctx context.Context, req provider.ConfigureRe
 func (p *rancherUpgrade) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{
 		newClusterResource,
+		newServerResource,
 		newGuardResource,
 	}
 }

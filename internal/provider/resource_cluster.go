@@ -38,6 +38,11 @@ func (r *clusterResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 				Required: true, Validators: []validator.String{notBlank},
 				MarkdownDescription: "The cluster's id, name, or `namespace/name`. Take it from the rancher2 resource, so that this one runs after it.",
 			},
+			"assume_rancher_version": schema.StringAttribute{
+				Optional: true, Validators: []validator.String{readableVersion},
+				MarkdownDescription: "Plan against this Rancher, which the same apply installs first: set it to `rancherupgrade_server.NAME.target_version`, which also orders the two. " +
+					"Hops are then planned by minor, and each is resolved and checked again against the Rancher that really runs.",
+			},
 			"wait_for": waitForAttribute,
 			"watch_addons": schema.BoolAttribute{
 				Optional: true,
@@ -54,12 +59,15 @@ func (r *clusterResource) ImportState(ctx context.Context, req resource.ImportSt
 
 type clusterModel struct {
 	subjectAttributes
-	Cluster     types.String `tfsdk:"cluster"`
-	WaitFor     types.List   `tfsdk:"wait_for"`
-	WatchAddons types.Bool   `tfsdk:"watch_addons"`
+	Cluster       types.String `tfsdk:"cluster"`
+	AssumeRancher types.String `tfsdk:"assume_rancher_version"`
+	WaitFor       types.List   `tfsdk:"wait_for"`
+	WatchAddons   types.Bool   `tfsdk:"watch_addons"`
 }
 
-func (m *clusterModel) routable(context.Context) bool { return !m.Cluster.IsUnknown() }
+func (m *clusterModel) routable(context.Context) bool {
+	return !m.Cluster.IsUnknown() && !m.AssumeRancher.IsUnknown()
+}
 
 func (m *clusterModel) movesFrom(prior subjectModel, seen *sighting) (string, bool) {
 	sameWords := m.Cluster.Equal(prior.(*clusterModel).Cluster)
@@ -109,7 +117,7 @@ func (m *clusterModel) find(ctx context.Context, live *estate.Estate) (*estate.S
 
 func (m *clusterModel) route(backend *backend, seen sighting, target version.Version) route.Route {
 	return route.PlanCluster(backend.catalog, route.ClusterRequest{
-		Server:  seen.Server,
+		Server: seen.Server, AssumeRancher: versionOf(m.AssumeRancher),
 		Cluster: route.Cluster{Name: seen.Name, Kind: seen.Cluster.Kind, Version: seen.Desired, Local: seen.Cluster.Local},
 		Offered: seen.Offered, Target: target, Via: m.via(), Accept: m.settings().Accept,
 	})

@@ -40,6 +40,11 @@ type subjectModel interface {
 	job(ctx context.Context, backend *backend, seen sighting, settings upgrade.Settings) (upgrade.Job, error)
 }
 
+// completer is a subjectModel whose route needs what the prior configuration could not tell refresh to read.
+type completer interface {
+	complete(ctx context.Context, backend *backend, seen sighting) (sighting, error)
+}
+
 var errGone = errors.New("it no longer exists")
 
 // sighting is all of the live system that a plan depends on. It is stored in
@@ -53,6 +58,12 @@ type sighting struct {
 	InFlight bool             `json:"in_flight,omitempty"`
 	// Offered is nil where there is no list of versions.
 	Offered []version.Version `json:"offered"`
+
+	// The rest is the server's. OfferedBy names the source that Offered was read from, if it was read.
+	OfferedBy string          `json:"offered_by,omitempty"`
+	Clusters  []route.Cluster `json:"clusters,omitempty"`
+	// Recovering reports that Rancher is down in mid-hop.
+	Recovering bool `json:"recovering,omitempty"`
 }
 
 // subjectSnapshot is the private state. Terraform plans again during apply with

@@ -81,6 +81,14 @@ func (r *subjectResource) planHops(ctx context.Context, model subjectModel, snap
 	if plan.ObserveOnly.ValueBool() {
 		return nil, nil, false
 	}
+	if completer, ok := model.(completer); ok && seen.Desired.CompareStated(target) < 0 {
+		completed, err := completer.complete(ctx, r.backend, *seen)
+		if err != nil {
+			fail(diags, "Cannot plan the upgrade", err)
+			return nil, nil, false
+		}
+		seen = &completed
+	}
 	planned := model.route(r.backend, *seen, target)
 	if refuse(diags, planned.Refusals...); !planned.Feasible() {
 		return nil, nil, false

@@ -1,0 +1,83 @@
+package provider
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+)
+
+const serverAddress = "rancherupgrade_server.this"
+
+func serverScenario(rancher string) string {
+	return `
+rancher: ` + rancher + `
+node_time: 20ms
+clusters: [{ name: prod, version: v1.28.15+rke2r1, workers: 1 }]`
+}
+
+// serverConfig has the provider reach the simulator's local cluster and its charts.
+func (w *world) serverConfig(arguments string) string {
+	access := []string{fmt.Sprintf("docker = { host = %q }", w.endpoint.DockerHost)}
+	if host := w.endpoint.KubernetesHost; host != "" {
+		access = []string{
+			fmt.Sprintf("kubernetes = { host = %q, token = %q, cluster_ca_certificate = %q }", host, w.endpoint.Token, w.endpoint.CACerts),
+			fmt.Sprintf("registries = [{ url = %q, ca_certs = %q }]", w.endpoint.URL, w.endpoint.CACerts),
+		}
+	}
+	return w.config(`
+resource "rancherupgrade_server" "this" {
+  stable_for = "0s"
+  `+strings.ReplaceAll(arguments, "CHARTS", w.endpoint.URL+simulator.ChartRepository)+`
+}`, access...)
+}
+
+func TestServerByHelm(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario("{ version: v2.8.3, install: helm }"))
+	const helm = "\n" + `helm = { repository = "CHARTS" }`
+	runSteps(t,
+		resource.TestStep{
+			Config:      w.serverConfig(`target_version = "2.11"` + helm),
+			ExpectError: says("[cluster-below-rancher-window] prod"),
+		},
+		resource.TestStep{
+			PreConfig: w.wroteNothing,
+			Config:    w.serverConfig(`target_version = "2.10"` + helm),
+			Check: resource.ComposeTestCheckFunc(
+				attributes(serverAddress, "id", "server", "status", "complete", "current_version", "2.10.3", "hops.#", "3", "hops.0.component", "rancher", "history.#", "3"),
+				resource.TestMatchResourceAttr(serverAddress, "history.2.restore_point", says("rancherupgrade-2-9-3-", ".tar.gz")),
+				w.happened(
+					"backup rancher", "start rancher v2.8.5", "done rancher v2.8.5",
+					"backup rancher", "start rancher v2.9.3", "done rancher v2.9.3",
+					"backup rancher", "start rancher v2.10.3", "done rancher v2.10.3"),
+			),
+		},
+		resource.TestStep{
+			PreConfig: w.StopRancher, RefreshState: true,
+			Check: attributes(serverAddress, "status", "unreachable", "current_version", "2.10.3"),
+		},
+	)
+}
+
+func TestServerByDockerThenItsCluster(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario("{ version: v2.8.5, install: docker }"))
+	runSteps(t, resource.TestStep{
+		// Rancher 2.8 stops at 1.28, so only the assumption lets this be planned.
+		Config: w.serverConfig("target_version = \"2.9\"\ndocker = {}") + `
+resource "rancherupgrade_cluster" "prod" {
+  cluster                = "prod"
+  target_version         = "1.29"
+  assume_rancher_version = rancherupgrade_server.this.target_version
+  stable_for             = "0s"
+}`,
+		Check: resource.ComposeTestCheckFunc(
+			attributes("rancherupgrade_cluster.prod", "hops.0.to", "1.29", "current_version", "v1.29.15+rke2r1"),
+			w.happened("backup rancher", "start rancher v2.9.3", "done rancher v2.9.3", "backup prod", "start prod v1.29.15+rke2r1", "done prod v1.29.15+rke2r1"),
+		),
+	})
+}
