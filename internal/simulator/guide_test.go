@@ -1,0 +1,34 @@
+package simulator
+
+import (
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestGuideNamesEveryKeyKindAndFault(t *testing.T) {
+	content, err := os.ReadFile("../../templates/guides/simulator.md.tmpl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	guide := string(content)
+	names := slices.Concat(slices.Collect(maps.Keys(faultTypes)), slices.Collect(maps.Keys(clusterKinds)))
+	for _, spec := range []any{Scenario{}, RancherSpec{}, ClusterSpec{}, PoolSpec{}, TokenSpec{}, Fault{}} {
+		for field := range reflect.TypeOf(spec).Fields() {
+			names = append(names, field.Tag.Get("yaml"))
+		}
+	}
+	for _, name := range names {
+		if !strings.Contains(guide, "`"+name+"`") {
+			t.Errorf("the guide does not name %q", name)
+		}
+	}
+	_, example, _ := strings.Cut(guide, "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	if newBench(t, example).ClusterID("prod") == "" {
+		t.Error("the guide's example has no cluster prod")
+	}
+}
