@@ -5,7 +5,7 @@ TESTARGS ?=
 
 export CHECKPOINT_DISABLE := 1
 
-.PHONY: catalog build test test-live demo lint docs
+.PHONY: bench catalog build test test-live demo lint docs
 
 build:
 	$(GO) build -o bin/$(BINARY) .
@@ -37,6 +37,11 @@ demo: build
 # Adds the Kubernetes releases in METADATA, the data.json of the Rancher minor RANCHER, to the embedded catalog.
 catalog:
 	$(GO) run ./internal/catalog/cmd/refresh -metadata "$(METADATA)" -rancher "$(RANCHER)"
+
+# The figures of the performance guide. BENCH picks some by name.
+BENCH ?= .
+bench: build
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 1h ./...
 
 lint:
 	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
