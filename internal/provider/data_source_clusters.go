@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
@@ -75,7 +74,7 @@ func (d *clustersDataSource) Read(ctx context.Context, req datasource.ReadReques
 	if diags.Append(req.Config.GetAttribute(ctx, path.Root("labels"), &model.Labels)...); diags.HasError() {
 		return
 	}
-	view, err := d.backend.view(ctx, upgrade.Settings{})
+	view, err := d.backend.view(ctx)
 	if err != nil {
 		fail(diags, "Cannot list the clusters", err)
 		return

@@ -120,7 +120,7 @@ func (d *routeDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 	var request route.Request
 	if model.From != nil {
 		request = model.From.request(diags)
-	} else if view, err := d.backend.view(ctx, upgrade.Settings{}); err != nil {
+	} else if view, err := d.backend.view(ctx); err != nil {
 		fail(diags, "Cannot read the estate", fmt.Errorf("%w. To plan without a server, describe the estate in `from`", err))
 	} else {
 		request = view.Request()
@@ -142,16 +142,12 @@ func (d *routeDataSource) Read(ctx context.Context, req datasource.ReadRequest, 
 }
 
 // view reads the whole estate, from the survey that the resources of one plan share.
-func (b *backend) view(ctx context.Context, settings upgrade.Settings) (rollout.View, error) {
+func (b *backend) view(ctx context.Context) (rollout.View, error) {
 	live, err := b.live()
 	if err != nil {
 		return rollout.View{}, err
 	}
-	survey, err := live.Survey(ctx)
-	if err != nil {
-		return rollout.View{}, err
-	}
-	return rollout.Observe(ctx, survey, settings)
+	return rollout.Look(ctx, live, nil, upgrade.Settings{})
 }
 
 func (e statedEstate) request(diags *diag.Diagnostics) route.Request {

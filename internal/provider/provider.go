@@ -82,6 +82,7 @@ func (p *rancherUpgrade) Resources(context.Context) []func() resource.Resource {
 		newClusterResource,
 		newServerResource,
 		newGuardResource,
+		newRolloutResource,
 	}
 }
 

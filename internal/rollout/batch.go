@@ -54,8 +54,8 @@ func (s Step) keys() []string {
 	return s.Clusters
 }
 
-// RoutesOf gives each cluster's own hops, by key, and the server's under the empty key.
-func RoutesOf(steps []Step) map[string][]upgrade.Hop {
+// routesOf gives each cluster's own hops, by key, and the server's under the empty key.
+func routesOf(steps []Step) map[string][]upgrade.Hop {
 	routes := map[string][]upgrade.Hop{}
 	for _, step := range steps {
 		for _, key := range step.keys() {

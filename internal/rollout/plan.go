@@ -5,9 +5,11 @@ package rollout
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -29,6 +31,8 @@ type Config struct {
 	// MaxHops is no limit when nil.
 	MaxHops *int
 	Accept  finding.Acceptances
+	// WaitFor has to be available in every cluster after its hop.
+	WaitFor []addon.Workload
 }
 
 // Wave is clusters that take each minor together. With neither Labels nor Clusters it takes all that are left.
@@ -90,8 +94,18 @@ var inNoWave = finding.Define(finding.Rule{
 	Remedy:  "Add a last wave without labels or clusters to take all that are left, or list the cluster in exclude.",
 })
 
-// NewPlan routes the estate and deals its hops into waves. It is pure.
+var emptyWave = finding.Define(finding.Rule{
+	ID: "wave-empty", Stage: finding.StageRoute, Severity: finding.Warn,
+	Meaning: "A wave's labels or names select no cluster that is not excluded or in an earlier wave.",
+	Remedy:  "Compare its labels with those that data.rancherupgrade_clusters shows.",
+})
+
+// NewPlan routes the estate and deals its hops into waves. It is pure. While
+// Rancher is down it has no step: an apply then only brings the server back.
 func NewPlan(cat *catalog.Catalog, snapshot Snapshot, config Config) Plan {
+	if snapshot.ServerDown {
+		return Plan{}
+	}
 	waves, unselected, unknown := assign(snapshot, config)
 	request := snapshot.Request()
 	request.Rancher, request.Kubernetes, request.Accept = config.Rancher, config.Kubernetes, config.Accept
@@ -102,6 +116,12 @@ func NewPlan(cat *catalog.Catalog, snapshot Snapshot, config Config) Plan {
 	plan := Plan{Refusals: routed.Refusals, Findings: routed.Findings, Waves: waves}
 	if len(unselected) > 0 {
 		plan.Findings = append(plan.Findings, inNoWave.On(text.List(unselected), "no wave selects %s", text.Count(len(unselected), "cluster")))
+	}
+	used := slices.Collect(maps.Values(waves))
+	for _, wave := range config.Waves {
+		if (wave.Labels != nil || wave.Clusters != nil) && !slices.Contains(used, wave.Name) {
+			plan.Findings = append(plan.Findings, emptyWave.On(wave.Name, "the wave has no cluster, so later waves do not wait for it"))
+		}
 	}
 	for _, f := range unknown {
 		// A mistyped name would let its cluster go in the wrong wave, or go at all. With nothing to move it harms nothing.

@@ -50,6 +50,8 @@ func TestNewPlan(t *testing.T) {
 			config: Config{Kubernetes: v("1.29"), Waves: []Wave{canary}}, want: "1.29 [dev]canary, 1.29 [local]canary", says: "[cluster-in-no-wave] a, b"},
 		"an excluded cluster holds Rancher back": {
 			config: Config{Rancher: v("2.11"), Exclude: []string{"a"}}, says: "[cluster-below-rancher-window] a: Rancher 2.11.3 needs Kubernetes 1.30"},
+		"a mistyped label": {
+			config: Config{Kubernetes: v("1.28"), Waves: []Wave{{Name: "canary", Labels: map[string]string{"env": "deb"}}, rest}}, says: "[wave-empty] canary"},
 		"a mistyped name":                   {config: Config{Kubernetes: v("1.29"), Exclude: []string{"devv"}}, says: "Did you mean dev"},
 		"a stale name with nothing to move": {config: Config{Kubernetes: v("1.28"), Exclude: []string{"gone"}}, says: "[] [[cluster-not-found] gone"},
 		"max_hops cuts inside a step": {

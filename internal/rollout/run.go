@@ -18,6 +18,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/schedule"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
@@ -34,9 +35,9 @@ var clusterGone = finding.Define(finding.Rule{
 // Apply is one apply of a rollout.
 type Apply struct {
 	Estate *estate.Estate
-	// ServerJob is nil where the rollout moves clusters only.
-	ServerJob func(upgrade.Settings) upgrade.Job
-	Config    Config
+	// Install is nil where the rollout moves clusters only.
+	Install server.Install
+	Config  Config
 	// Snapshot is the one that Plan was made from. A cluster that it lacks is never touched.
 	Snapshot Snapshot
 	Plan     Plan
@@ -59,6 +60,9 @@ type Outcome struct {
 	// Failures are in order of subject.
 	Failures []*upgrade.Failure
 	Arrivals Arrivals
+
+	// standings are of the subjects that the engine looked at: by cluster id, and the server's under its key.
+	standings map[string]upgrade.Standing
 }
 
 // run is the state of one call of Run.
@@ -82,24 +86,38 @@ type run struct {
 // an estate that could not be read: a hop that fails is in the outcome.
 func (a Apply) Run(ctx context.Context) (Outcome, error) {
 	a.Settings = a.Settings.WithDefaults()
+	if err := a.checkSteps(); err != nil {
+		return Outcome{Arrivals: a.Arrivals}, err
+	}
 	r := &run{
-		Apply: a, members: map[string]Member{}, ahead: RoutesOf(slices.Concat(a.Plan.Steps, a.Plan.Later)),
+		Apply: a, members: a.Snapshot.byKey(), ahead: routesOf(slices.Concat(a.Plan.Steps, a.Plan.Later)),
 		history: map[string][]journal.Entry{}, dropped: map[string]bool{}, failures: map[string]int{},
 	}
-	r.outcome.Arrivals = Arrivals{}
-	maps.Copy(r.outcome.Arrivals, a.Arrivals)
-	for _, member := range a.Snapshot.Members {
-		r.members[member.Key] = member
-	}
+	r.outcome.Arrivals, r.outcome.standings = maps.Clone(a.Arrivals), map[string]upgrade.Standing{}
 	err := r.all(ctx)
 	r.outcome.Findings = finding.Sorted(r.outcome.Findings)
 	slices.SortFunc(r.outcome.Failures, func(a, b *upgrade.Failure) int { return cmp.Compare(a.Progress.Subject.Name, b.Progress.Subject.Name) })
 	return r.outcome, err
 }
 
+// checkSteps refuses steps that were planned for another estate or configuration than this apply has.
+func (a Apply) checkSteps() error {
+	for _, step := range a.Plan.Steps {
+		if step.Component == version.Rancher && a.Install == nil {
+			return errors.New("the plan moves Rancher, and there is no way to its host")
+		}
+		for _, key := range step.Clusters {
+			if a.Plan.Waves[key] != step.Wave {
+				return fmt.Errorf("cluster %s is no longer in wave %s, as it was when the plan was made: plan again", key, step.Wave)
+			}
+		}
+	}
+	return nil
+}
+
 func (r *run) all(ctx context.Context) error {
 	// The server comes first: while it is down, no cluster can be seen.
-	if r.ServerJob != nil {
+	if r.Install != nil {
 		if r.move(ctx, serverKey, nil); r.halted {
 			return nil
 		}
@@ -116,7 +134,7 @@ func (r *run) all(ctx context.Context) error {
 			return err
 		}
 		if r.outcome.Stopped == "" {
-			r.each(b.keys, b.wave.MaxParallel, func(key string) { r.move(ctx, key, b.hops[key]) })
+			each(b.keys, b.wave.MaxParallel, func(key string) { r.move(ctx, key, b.hops[key]) })
 		}
 	}
 	return nil
@@ -124,11 +142,7 @@ func (r *run) all(ctx context.Context) error {
 
 // resume finds the planned clusters that have gone, and waits for those that are moving.
 func (r *run) resume(ctx context.Context) error {
-	survey, err := r.Estate.FreshSurvey(ctx)
-	var view View
-	if err == nil {
-		view, err = Observe(ctx, survey, r.Settings)
-	}
+	view, err := observe(ctx, r.Estate.FreshSurvey, r.Settings)
 	if err != nil {
 		return fmt.Errorf("reading the estate: %w", err)
 	}
@@ -150,11 +164,11 @@ func (r *run) resume(ctx context.Context) error {
 		}
 	}
 	// They are moving whether or not we look, so max_parallel has no say.
-	r.each(moving, readsAtOnce, func(key string) { r.move(ctx, key, nil) })
+	each(moving, readsAtOnce, func(key string) { r.move(ctx, key, nil) })
 	return nil
 }
 
-func (r *run) each(keys []string, atOnce int, do func(key string)) {
+func each(keys []string, atOnce int, do func(key string)) {
 	var group errgroup.Group
 	group.SetLimit(max(1, atOnce))
 	for _, key := range keys {
@@ -193,12 +207,7 @@ func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
 	}
 	settings := r.Settings
 	settings.Gate = gate{r, key}
-	var job upgrade.Job
-	if key == serverKey {
-		job = r.ServerJob(settings)
-	} else {
-		job = r.Estate.ClusterJob(r.members[key].Cluster, settings)
-	}
+	job := r.job(r.members[key], settings)
 	job.Later, job.Known, job.Report = later, r.Plan.acceptedOf(cmp.Or(key, route.ServerSubject)), r.report
 	result, err := r.Estate.Run(ctx, job, hops)
 	gone := err != nil && key != serverKey && r.isGone(ctx, r.members[key])
@@ -220,6 +229,14 @@ func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
 	default:
 		r.noteStanding(key, result.Standing)
 	}
+}
+
+// job gives the server's job for the zero Member.
+func (a Apply) job(member Member, settings upgrade.Settings) upgrade.Job {
+	if member.Key == serverKey {
+		return a.Estate.ServerJob(a.Install, settings)
+	}
+	return a.Estate.ClusterJob(member.Cluster, settings, a.Config.WaitFor...)
 }
 
 // admit asks the gate before the engine does, which saves taking a lock only to hear no.
@@ -284,6 +301,9 @@ func (r *run) peers(key string) []journal.Entry {
 
 func (r *run) record(key string, result upgrade.Result) {
 	r.outcome.HopsDone += result.HopsDone
+	if !result.Standing.Desired.IsZero() {
+		r.outcome.standings[r.members[key].ID] = result.Standing
+	}
 	r.outcome.Findings = append(r.outcome.Findings, about(key, result.Findings)...)
 	for _, entry := range result.Finished {
 		r.outcome.Finished = append(r.outcome.Finished, Finished{Subject: cmp.Or(key, route.ServerSubject), Entry: entry})

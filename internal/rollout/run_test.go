@@ -13,6 +13,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/schedule"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
@@ -22,6 +23,7 @@ type world struct {
 	testing.TB
 	sim      *simulator.Simulator
 	estate   *estate.Estate
+	install  server.Install
 	settings upgrade.Settings
 	window   *schedule.Window
 	budget   time.Duration
@@ -56,15 +58,15 @@ func (w *world) must(err error) {
 
 func (w *world) plan(config Config) Apply {
 	w.Helper()
-	survey, err := w.estate.FreshSurvey(w.Context())
+	_, err := w.estate.FreshSurvey(w.Context())
 	w.must(err)
-	view, err := Observe(w.Context(), survey, w.settings)
+	view, err := Look(w.Context(), w.estate, w.install, w.settings)
 	w.must(err)
 	plan := NewPlan(catalog.Embedded(), view.Snapshot, config)
 	if len(plan.Refusals) > 0 {
 		w.Fatal(plan.Refusals)
 	}
-	return Apply{Estate: w.estate, Config: config, Snapshot: view.Snapshot, Plan: plan, Settings: w.settings}
+	return Apply{Estate: w.estate, Install: w.install, Config: config, Snapshot: view.Snapshot, Plan: plan, Settings: w.settings}
 }
 
 func (w *world) run(ctx context.Context, apply Apply) Outcome {

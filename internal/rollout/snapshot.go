@@ -11,6 +11,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
@@ -23,10 +24,14 @@ const readsAtOnce = 16
 type Snapshot struct {
 	Server route.Server `json:"server"`
 	// ServerInFlight marks a Rancher hop that is running, or has ended without being verified.
-	ServerInFlight bool                                       `json:"serverInFlight,omitempty"`
-	Available      []version.Version                          `json:"available"`
-	Offered        map[version.Distribution][]version.Version `json:"offered,omitempty"`
-	Members        []Member                                   `json:"members"`
+	ServerInFlight bool `json:"serverInFlight,omitempty"`
+	// ServerDown marks such a hop during which Rancher does not answer. Nothing is then known of the clusters.
+	ServerDown bool `json:"serverDown,omitempty"`
+	// Available is what the install's source has, and AvailableFrom names the source that was read.
+	AvailableFrom string                                     `json:"availableFrom,omitempty"`
+	Available     []version.Version                          `json:"available"`
+	Offered       map[version.Distribution][]version.Version `json:"offered,omitempty"`
+	Members       []Member                                   `json:"members"`
 }
 
 // Member is one cluster of a snapshot.
@@ -60,8 +65,30 @@ type View struct {
 	ServerStanding *upgrade.Standing
 }
 
-// Observe turns a survey into a view. It costs no request for a cluster at rest.
-func Observe(ctx context.Context, survey *estate.Survey, settings upgrade.Settings) (View, error) {
+// Look reads the estate and, given an install, the server's host. That alone will do while a hop has Rancher down.
+func Look(ctx context.Context, live *estate.Estate, install server.Install, settings upgrade.Settings) (View, error) {
+	if install == nil {
+		return observe(ctx, live.Survey, settings)
+	}
+	standing, err := live.ServerStanding(ctx, install, settings)
+	if err != nil {
+		return View{}, err
+	}
+	view, err := observe(ctx, live.Survey, settings)
+	if err != nil && standing.InFlight && ctx.Err() == nil {
+		view.ServerDown, err = true, nil
+	}
+	view.Server.Install = install.Kind()
+	view.setServer(standing)
+	return view, err
+}
+
+// observe costs no request, beyond the survey's, for a cluster at rest.
+func observe(ctx context.Context, take func(context.Context) (*estate.Survey, error), settings upgrade.Settings) (View, error) {
+	survey, err := take(ctx)
+	if err != nil {
+		return View{}, err
+	}
 	standings := make([]upgrade.Standing, len(survey.Clusters))
 	group, reading := errgroup.WithContext(ctx)
 	group.SetLimit(readsAtOnce)
@@ -95,6 +122,30 @@ func Observe(ctx context.Context, survey *estate.Survey, settings upgrade.Settin
 	return view, nil
 }
 
+// setServer takes the server's own standing, which knows of a hop before Rancher's API does.
+func (v *View) setServer(standing upgrade.Standing) {
+	if standing.Desired.IsZero() {
+		return
+	}
+	if !standing.Desired.Matches(v.Server.Version) {
+		v.Offered = nil
+	}
+	v.ServerStanding, v.Server.Version, v.ServerInFlight = &standing, standing.Desired, standing.InFlight
+}
+
+// Absorb takes what an apply saw directly, which a list may not show yet.
+func (v *View) Absorb(outcome Outcome) {
+	v.Members = slices.Clone(v.Members)
+	for i, member := range v.Members {
+		if standing, moved := outcome.standings[member.ID]; moved {
+			v.Standings[member.Key], v.Members[i].Version, v.Members[i].InFlight = standing, standing.Desired, standing.InFlight
+		}
+	}
+	if standing, moved := outcome.standings[serverKey]; moved {
+		v.setServer(standing)
+	}
+}
+
 func keysOf(clusters []*cluster.Objects) []string {
 	uses := map[string]int{}
 	for _, c := range clusters {
@@ -118,7 +169,9 @@ func keysOf(clusters []*cluster.Objects) []string {
 
 // Request describes the estate to the planner, without targets.
 func (s Snapshot) Request() route.Request {
-	request := route.Request{Server: s.Server, Available: s.Available, Offered: s.Offered, Clusters: make([]route.Cluster, len(s.Members))}
+	request := route.Request{
+		Server: s.Server, Arriving: s.ServerInFlight, Available: s.Available, Offered: s.Offered, Clusters: make([]route.Cluster, len(s.Members)),
+	}
 	for i, member := range s.Members {
 		request.Clusters[i] = route.Cluster{Name: member.Key, Kind: member.Kind, Version: member.Version, Local: member.Local}
 	}
@@ -128,6 +181,14 @@ func (s Snapshot) Request() route.Request {
 // IsEmbedded reports the K3s inside the Docker image of Rancher, which takes no part in a rollout.
 func (s Snapshot) IsEmbedded(member Member) bool {
 	return member.Local && s.Server.Install == catalog.Docker
+}
+
+func (s Snapshot) byKey() map[string]Member {
+	members := make(map[string]Member, len(s.Members))
+	for _, member := range s.Members {
+		members[member.Key] = member
+	}
+	return members
 }
 
 func (s Snapshot) localKey() string {
@@ -145,4 +206,16 @@ func (s Snapshot) InFlight(plan Plan) (keys []string) {
 		}
 	}
 	return keys
+}
+
+// Unmade drops, from steps that were planned earlier, what has been made since.
+func (s Snapshot) Unmade(steps []Step) (unmade []Step) {
+	members := s.byKey()
+	for _, step := range steps {
+		step.Clusters = slices.DeleteFunc(slices.Clone(step.Clusters), func(key string) bool { return members[key].Version.CompareStated(step.To) >= 0 })
+		if len(step.Clusters) > 0 || step.Component == version.Rancher && s.Server.Version.CompareStated(step.To) < 0 {
+			unmade = append(unmade, step)
+		}
+	}
+	return unmade
 }

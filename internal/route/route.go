@@ -72,6 +72,8 @@ type Request struct {
 	// Kubernetes is the clusters' target. Without one, they move only as far as Rancher needs.
 	Kubernetes version.Version     `json:"kubernetes,omitzero"`
 	Accept     finding.Acceptances `json:"accept,omitempty"`
+	// Arriving marks a server whose version is written and may not answer yet. Its hops are planned by minor.
+	Arriving bool `json:"arriving,omitempty"`
 	// Advisory marks a route that will only be read. It may go to a Rancher minor of which no release is known.
 	Advisory bool `json:"advisory,omitempty"`
 }

@@ -1,0 +1,35 @@
+package rollout
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// mostPreviewed keeps a plan quick at any size. Every cluster is checked when its hop is due.
+const mostPreviewed = 10
+
+// Preview says what the checks would find now for whatever moves first. It writes nothing.
+func (a Apply) Preview(ctx context.Context) []finding.Finding {
+	batches := batchesOf(a.Plan.Steps, a.Config.waves(), a.Snapshot.localKey())
+	if len(batches) == 0 || a.checkSteps() != nil {
+		return nil
+	}
+	first, members, routes := batches[0], a.Snapshot.byKey(), routesOf(slices.Concat(a.Plan.Steps, a.Plan.Later))
+	var (
+		mutex    sync.Mutex
+		findings []finding.Finding
+	)
+	each(first.keys[:min(len(first.keys), mostPreviewed)], mostPreviewed, func(key string) {
+		job := a.job(members[key], a.Settings)
+		job.Later = routes[key][len(first.hops[key]):]
+		found := about(key, upgrade.Preview(ctx, job, first.hops[key]))
+		mutex.Lock()
+		defer mutex.Unlock()
+		findings = append(findings, found...)
+	})
+	return finding.Sorted(findings)
+}

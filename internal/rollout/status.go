@@ -1,0 +1,86 @@
+package rollout
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+// Status is where a whole rollout stands. Only the server and the clusters in a wave count.
+type Status struct {
+	Word    upgrade.Status
+	Summary string
+	// HopsLeft includes those in flight.
+	HopsLeft              int
+	NodesDone, NodesTotal int
+	// Clusters has every cluster's own word, by key.
+	Clusters map[string]upgrade.Status
+	Findings []finding.Finding
+}
+
+// Assess works out the status. stopped is why the last apply stopped on purpose, if it did. It is pure.
+func Assess(view View, config Config, plan Plan, stopped string) Status {
+	steps := slices.Concat(plan.Steps, plan.Later)
+	routes := routesOf(steps)
+	status := Status{HopsLeft: CountHops(steps), Clusters: map[string]upgrade.Status{}, Findings: slices.Concat(plan.Refusals, plan.Findings)}
+	subjects := map[upgrade.Status][]string{}
+	count := func(key, name string, word upgrade.Status, standing upgrade.Standing) {
+		subjects[word] = append(subjects[word], name)
+		status.Findings = append(status.Findings, about(key, standing.Findings)...)
+		if standing.InFlight {
+			status.HopsLeft++
+		}
+	}
+	if standing := view.ServerStanding; standing != nil {
+		count(serverKey, route.ServerSubject, standing.Status(version.Version{}), *standing)
+	}
+	var taking int
+	for _, member := range view.Members {
+		standing, target := view.Standings[member.Key], config.Kubernetes
+		if view.IsEmbedded(member) {
+			target = version.Version{}
+		}
+		word := standing.Status(target)
+		if word == upgrade.Complete && routes[member.Key] != nil {
+			word = upgrade.NotStarted
+		}
+		status.Clusters[member.Key] = word
+		if plan.Waves[member.Key] != "" {
+			taking++
+			status.NodesDone, status.NodesTotal = status.NodesDone+standing.NodesDone, status.NodesTotal+standing.NodesTotal
+			count(member.Key, member.Key, word, standing)
+		}
+	}
+
+	estate := fmt.Sprintf("Rancher %s and %s", view.Server.Version, text.Count(taking, "cluster"))
+	left := text.Count(status.HopsLeft, "hop")
+	say := func(word upgrade.Status, format string, args ...any) {
+		status.Word, status.Summary = word, text.Clean(finding.Sentence(fmt.Sprintf(format, args...)))
+	}
+	switch {
+	case view.ServerDown:
+		say(upgrade.Upgrading, "Rancher is down on the way to %s; the next apply brings it back", view.Server.Version)
+	case subjects[upgrade.Stalled] != nil:
+		say(upgrade.Stalled, "%s, %s left; stalled: %s", estate, left, text.List(subjects[upgrade.Stalled]))
+	case subjects[upgrade.Upgrading] != nil:
+		say(upgrade.Upgrading, "%s, %s left; upgrading: %s", estate, left, text.List(subjects[upgrade.Upgrading]))
+	case len(plan.Refusals) > 0:
+		say(upgrade.NotStarted, "%s, and no route: %s: %s", estate, plan.Refusals[0].Headline(), plan.Refusals[0].Summary)
+	case status.HopsLeft > 0 && stopped != "":
+		say(upgrade.Partial, "%s, %s left: %s", estate, left, stopped)
+	case status.HopsLeft > 0:
+		say(upgrade.NotStarted, "%s, %s left", estate, left)
+	case subjects[upgrade.Unreachable] != nil:
+		say(upgrade.Unreachable, "%s, no hop left; cannot be seen: %s", estate, text.List(subjects[upgrade.Unreachable]))
+	case subjects[upgrade.NotStarted] != nil:
+		say(upgrade.Complete, "%s, no hop left; to be upgraded by other means: %s", estate, text.List(subjects[upgrade.NotStarted]))
+	default:
+		say(upgrade.Complete, "%s, no hop left", estate)
+	}
+	return status
+}
