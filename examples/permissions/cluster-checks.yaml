@@ -27,6 +27,10 @@ rules:
     verbs: [get, list]
   - nonResourceURLs: [/metrics]
     verbs: [get]
+  # The other kinds that the add-ons of RKE2 and K3s install, to compare them with their releases.
+  - apiGroups: ["", rbac.authorization.k8s.io, admissionregistration.k8s.io, apiregistration.k8s.io, networking.k8s.io, policy]
+    resources: [configmaps, serviceaccounts, roles, rolebindings, clusterroles, clusterrolebindings, validatingwebhookconfigurations, apiservices, ingressclasses, poddisruptionbudgets]
+    verbs: [get]
   # For imported RKE2 and K3s clusters.
   - apiGroups: [upgrade.cattle.io]
     resources: [plans]

@@ -66,9 +66,8 @@ resource "rancherupgrade_cluster" "prod" {
 	}
 	configure("")
 	workspace.Run(0, "plan").Says("[psp-removed-1.25] shop/cart (prod) will block the next hop", "records the PodSecurityPolicy cart")
-	w.wroteNothing()
 	workspace.Run(1, "apply", "-auto-approve").Says("Error", "[psp-removed-1.25]", "shop/cart", "Pod Security Admission")
-	w.must(w.happened()(nil))
+	w.wroteNothing()
 
 	configure(`accept = { "psp-removed-1.25:shop/cart" = "the release is retired" }`)
 	workspace.Run(0, "apply", "-auto-approve").Says("[psp-removed-1.25] shop/cart (prod): accepted", "the release is retired")
