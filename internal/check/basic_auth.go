@@ -1,15 +1,13 @@
 package check
 
 import (
-	"encoding/json"
-
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 )
 
 func basicAuthOff(o *observation) []finding.Finding {
 	due := o.hazard("gke-basic-auth-1.19")
-	var auth struct{ Username string }
-	if due == nil || json.Unmarshal(o.Objects.Management.GKEConfig["masterAuth"], &auth) != nil || auth.Username == "" {
+	if due == nil || rancher.Field[string](o.Objects.Management.GKEConfig, "masterAuth", "username") == "" {
 		return nil
 	}
 	return one(due.on(o.Objects.Name, "gkeConfig.masterAuth has a user name"))

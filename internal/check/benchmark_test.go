@@ -29,7 +29,7 @@ type largeCluster struct {
 // manifestOf is about size bytes of objects that compress as a real chart does, and one in a removed API.
 func manifestOf(size int) string {
 	var manifest strings.Builder
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // The same data on every run.
+	random := rand.New(rand.NewPCG(1, 2))
 	for manifest.Len() < size {
 		fmt.Fprintf(&manifest, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c%x\ndata:\n", random.Uint32())
 		for range 40 {
