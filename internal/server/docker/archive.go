@@ -141,7 +141,7 @@ func (e *Engine) lastWords(ctx context.Context, found *container.InspectResponse
 	if err != nil {
 		return ""
 	}
-	defer logs.Close() //nolint:errcheck // It was only read.
+	defer logs.Close()
 	var written bytes.Buffer
 	if found.Config.Tty {
 		_, _ = written.ReadFrom(io.LimitReader(logs, mostBytes))

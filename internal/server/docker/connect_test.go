@@ -33,7 +33,7 @@ func wantPing(t *testing.T, config Config, want string) {
 	t.Helper()
 	engine, err := Connect(config)
 	if err == nil {
-		defer engine.api.Close()
+		defer func() { _ = engine.api.Close() }()
 		_, err = engine.api.Ping(t.Context(), client.PingOptions{})
 	}
 	if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {

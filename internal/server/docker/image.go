@@ -59,7 +59,7 @@ func (e *Engine) pull(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	defer progress.Close() //nolint:errcheck // It was only read.
+	defer progress.Close()
 	if err := progress.Wait(ctx); err != nil {
 		return err
 	}

@@ -167,7 +167,7 @@ func TestAnInterruptDuringTheStopStillLeavesTheServerRunning(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(70*time.Second, cancel)
 		_, err := upgrade.Run(ctx, jobFor(w.install(), simulated), hopsThrough("2.8.5", "2.9.3"))
-		wantFailure(t, err, "interrupted")
+		_ = wantFailure(t, err, "interrupted")
 		time.Sleep(time.Hour)
 		wantContainers(t, w.install().engine, "rancher 2.8.5 running")
 	})
@@ -222,7 +222,7 @@ func TestACrashLoopIsNamedWithTheWayBackAndNothingRollsBack(t *testing.T) {
 	simulate(t, "{type: container_exits}", func(t *testing.T, w world) {
 		began := time.Now()
 		_, err := w.run("2.8.5", "2.9.3")
-		wantFailure(t, err, "docker-container-exits")
+		_ = wantFailure(t, err, "docker-container-exits")
 		for _, want := range []string{"k3s exited", "rancher-data-backup-v2.8.5-", "docker rename rancher-upgrade-standby-v2.8.5 rancher"} {
 			if !strings.Contains(err.Error(), want) {
 				t.Errorf("%q is not in: %v", want, err)
@@ -277,6 +277,6 @@ func TestAMissingContainerIsNamed(t *testing.T) {
 	simulate(t, "", func(t *testing.T, w world) {
 		install := newInstall(t, Config{Host: simulator.DockerHost, Transport: w.Transport()}, Spec{Container: "ranch"}, 0)
 		_, err := upgrade.Run(t.Context(), jobFor(install, simulated), hopsThrough("2.8.5", "2.9.3"))
-		wantFailure(t, err, "docker-container-not-found")
+		_ = wantFailure(t, err, "docker-container-not-found")
 	})
 }

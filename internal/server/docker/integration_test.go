@@ -124,7 +124,7 @@ func (p podman) surviveAndRestore(t *testing.T) {
 	}
 
 	_, err := upgrade.Run(t.Context(), jobFor(install, brisk), hopsThrough("2.9.3", "2.10.3"))
-	wantFailure(t, err, "restored")
+	_ = wantFailure(t, err, "restored")
 	again := brisk
 	again.Accept = finding.Acceptances{"restored": "mended"}
 	must(upgrade.Run(t.Context(), jobFor(install, again), hopsThrough("2.9.3", "2.10.3")))(t)
@@ -187,7 +187,7 @@ func (p podman) fullDisk(t *testing.T) {
 	p.sh(t, "head -c 1000000 /dev/urandom >data/etcd")
 	install := p.install(t, Spec{Archives: "small"})
 	_, err := upgrade.Run(t.Context(), jobFor(install, brisk), hopsThrough("2.8.5", "2.9.3"))
-	wantFailure(t, err, "docker-disk-full")
+	_ = wantFailure(t, err, "docker-disk-full")
 	wantStarts(t, data, "v2.8.5", "v2.8.5")
 	wantContainers(t, install.engine, "rancher 2.8.5 running")
 
@@ -244,7 +244,7 @@ func (p podman) autoRemove(t *testing.T) {
 	p.runRancher(t, "--network none --rm", "")
 	install := p.install(t, Spec{})
 	_, err := upgrade.Run(t.Context(), jobFor(install, brisk), hopsThrough("2.8.5", "2.9.3"))
-	wantFailure(t, err, "docker-data-not-kept")
+	_ = wantFailure(t, err, "docker-data-not-kept")
 	wantContainers(t, install.engine, "rancher 2.8.5 running")
 }
 
