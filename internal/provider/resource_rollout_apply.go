@@ -6,12 +6,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
 // Create saves no state if it fails: Terraform would taint it. The next plan starts from what is live.
@@ -102,24 +100,21 @@ func (r *rolloutResource) begin(ctx context.Context, model, prior *rolloutModel,
 	}
 	// Whatever the planner says now, only the hops that the plan showed may run.
 	apply.Plan.Steps, apply.Plan.Later = stepsOf(ctx, model.Hops, diags), stepsOf(ctx, model.LaterHops, diags)
-	total := rollout.CountHops(apply.Plan.Steps)
-	apply.Gate, apply.Report = gate, func(progress upgrade.Progress, hopsDone int) {
-		tflog.Info(ctx, fmt.Sprintf("progress: [%d/%d] %s", hopsDone, total, text.Clean(progress.String())))
-	}
+	apply.Gate, apply.Report = gate, logProgress(ctx)
 	view, err := model.look(ctx, r.backend)
 	return apply, view, err
 }
 
 func reportFailures(diags *diag.Diagnostics, outcome rollout.Outcome, planned int, err error) {
 	const shownWhole = 10
-	tally := fmt.Sprintf("The rollout has made %d of %s.", outcome.HopsDone, text.Count(planned, "planned hop"))
 	if err != nil {
+		tally := fmt.Sprintf("%d of %s done.", outcome.HopsDone, text.Count(planned, "planned hop"))
 		diags.AddError("The rollout stopped", text.CleanLines(finding.Sentence(err.Error())+"\n\n"+tally))
 	}
 	var rest string
 	for i, failure := range outcome.Failures {
 		if i < shownWhole {
-			diags.AddError(failure.Title(), failure.Error()+"\n\n"+tally)
+			diags.AddError(failure.Title(), failure.Error())
 		} else {
 			rest += failure.Title() + "\n"
 		}

@@ -83,7 +83,7 @@ output "estate" { value = rancherupgrade_rollout.estate }`, fmt.Sprintf("docker 
 
 	w.must(w.AddCluster(simulator.ClusterSpec{Name: "new", Version: rke2127}))
 	w.must(w.RemoveCluster("prod-2"))
-	workspace.Run(1, "apply", "saved").Says("[cluster-removed] prod-2", "[cluster-below-rancher-window] new", "The rollout has made 2 of 4 planned hops")
+	workspace.Run(1, "apply", "saved").Says("[cluster-removed] prod-2", "[cluster-below-rancher-window] new", "rancher, hop 4 of 4", "2 of 4 planned hops done")
 	w.expectStarts("dev", "prod-1")
 
 	workspace.Run(0, "apply", "-auto-approve")

@@ -64,3 +64,18 @@ func routesOf(steps []Step) map[string][]upgrade.Hop {
 	}
 	return routes
 }
+
+type plannedHop struct {
+	key string
+	upgrade.Hop
+}
+
+func numbersOf(steps []Step) map[plannedHop]int {
+	numbers := map[plannedHop]int{}
+	for _, step := range steps {
+		for _, key := range step.keys() {
+			numbers[plannedHop{key, upgrade.Hop{From: step.From, To: step.To}}] = len(numbers) + 1
+		}
+	}
+	return numbers
+}

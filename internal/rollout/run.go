@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -23,9 +22,6 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
-
-// longestSoak is the most that an apply sleeps for a soak. A longer one is left to the next apply.
-const longestSoak = 5 * time.Minute
 
 var clusterGone = finding.Define(finding.Rule{
 	ID: "cluster-removed", Stage: finding.StageRun, Severity: finding.Warn,
@@ -45,8 +41,8 @@ type Apply struct {
 	Gate     schedule.Gate
 	// Arrivals are from the last apply's outcome.
 	Arrivals Arrivals
-	// Report, which may be nil, hears each change of progress, with the planned hops that are behind us. Calls may overlap.
-	Report func(progress upgrade.Progress, hopsDone int)
+	// Report, which may be nil, hears each change of progress. Calls may overlap.
+	Report func(upgrade.Progress)
 }
 
 // Outcome is what an apply did, whether or not it failed.
@@ -69,6 +65,8 @@ type Outcome struct {
 type run struct {
 	Apply
 	members map[string]Member
+	// numbers gives each planned hop its place in the whole apply, from 1.
+	numbers map[plannedHop]int
 
 	// mutex guards the rest while a batch runs.
 	mutex   sync.Mutex
@@ -90,11 +88,14 @@ func (a Apply) Run(ctx context.Context) (Outcome, error) {
 		return Outcome{Arrivals: a.Arrivals}, err
 	}
 	r := &run{
-		Apply: a, members: a.Snapshot.byKey(), ahead: routesOf(slices.Concat(a.Plan.Steps, a.Plan.Later)),
+		Apply: a, members: a.Snapshot.byKey(), numbers: numbersOf(a.Plan.Steps), ahead: routesOf(slices.Concat(a.Plan.Steps, a.Plan.Later)),
 		history: map[string][]journal.Entry{}, dropped: map[string]bool{}, failures: map[string]int{},
 	}
 	r.outcome.Arrivals, r.outcome.standings = maps.Clone(a.Arrivals), map[string]upgrade.Standing{}
 	err := r.all(ctx)
+	for _, failure := range r.outcome.Failures {
+		failure.HopsDone = r.outcome.HopsDone
+	}
 	r.outcome.Findings = finding.Sorted(r.outcome.Findings)
 	slices.SortFunc(r.outcome.Failures, func(a, b *upgrade.Failure) int { return cmp.Compare(a.Progress.Subject.Name, b.Progress.Subject.Name) })
 	return r.outcome, err
@@ -177,28 +178,6 @@ func each(keys []string, atOnce int, do func(key string)) {
 	_ = group.Wait() // No call returns an error.
 }
 
-// soak sleeps through what is left of a short soak, and stops the apply for a long one.
-func (r *run) soak(ctx context.Context, b batch) error {
-	if b.component == version.Rancher {
-		return nil
-	}
-	until, reason := r.soakedAt(b)
-	left := until.Sub(r.Estate.Clock.Now())
-	if left <= 0 {
-		return nil
-	}
-	deadline, limited := ctx.Deadline()
-	if left > min(longestSoak, r.Settings.StallAfter) || limited && until.After(deadline) || r.Gate.RefusesHop(until, 0, true) != "" {
-		r.outcome.Stopped = reason
-		return nil
-	}
-	r.report(upgrade.Progress{Subject: upgrade.Subject{Component: b.component, Name: "wave " + b.wave.Name}, Doing: reason})
-	if err := r.Estate.Clock.Sleep(ctx, left); err != nil {
-		return fmt.Errorf("interrupted while %s: %w", reason, err)
-	}
-	return nil
-}
-
 // move hands one subject's hops to the engine. With none, the engine only sees a hop in flight to its end.
 func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
 	later, admitted := r.admit(key, hops)
@@ -208,7 +187,8 @@ func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
 	settings := r.Settings
 	settings.Gate = gate{r, key}
 	job := r.job(r.members[key], settings)
-	job.Later, job.Known, job.Report = later, r.Plan.acceptedOf(cmp.Or(key, route.ServerSubject)), r.report
+	job.Later, job.Known = later, r.Plan.acceptedOf(cmp.Or(key, route.ServerSubject))
+	job.Report = func(progress upgrade.Progress) { r.report(r.placed(key, hops, progress)) }
 	result, err := r.Estate.Run(ctx, job, hops)
 	gone := err != nil && key != serverKey && r.isGone(ctx, r.members[key])
 
@@ -221,6 +201,7 @@ func (r *run) move(ctx context.Context, key string, hops []upgrade.Hop) {
 		r.dropGone(key)
 	case failed:
 		wave := r.waveOf(key)
+		failure.Progress = r.placed(key, hops, failure.Progress)
 		r.outcome.Failures, r.dropped[key] = append(r.outcome.Failures, failure), true
 		r.failures[wave.Name]++
 		r.halted = r.halted || r.failures[wave.Name] > wave.MaxFailures || ctx.Err() != nil
@@ -237,66 +218,6 @@ func (a Apply) job(member Member, settings upgrade.Settings) upgrade.Job {
 		return a.Estate.ServerJob(a.Install, settings)
 	}
 	return a.Estate.ClusterJob(member.Cluster, settings, a.Config.WaitFor...)
-}
-
-// admit asks the gate before the engine does, which saves taking a lock only to hear no.
-func (r *run) admit(key string, hops []upgrade.Hop) (later []upgrade.Hop, admitted bool) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.dropped[key] {
-		return nil, false
-	}
-	if len(hops) > 0 {
-		if reason := r.refuses(key, r.Estate.Clock.Now(), r.history[key]); reason != "" {
-			r.stop(reason)
-			return nil, false
-		}
-	}
-	r.ahead[key] = r.ahead[key][len(hops):]
-	return r.ahead[key], true
-}
-
-func (r *run) stop(reason string) {
-	if !r.halted {
-		r.outcome.Stopped = cmp.Or(r.outcome.Stopped, reason)
-	}
-}
-
-// gate is one subject's view of the apply's gate, which also shuts after too many failures.
-type gate struct {
-	run *run
-	key string
-}
-
-func (g gate) Refuses(now time.Time, history []journal.Entry) string {
-	g.run.mutex.Lock()
-	defer g.run.mutex.Unlock()
-	return g.run.refuses(g.key, now, history)
-}
-
-func (r *run) refuses(key string, now time.Time, history []journal.Entry) string {
-	if r.halted {
-		return "another hop has failed"
-	}
-	expected := r.Gate.Expect(history)
-	if expected == 0 && key != serverKey {
-		expected = r.Gate.Expect(r.peers(key))
-	}
-	return r.Gate.RefusesHop(now, expected, len(r.outcome.Finished) > 0)
-}
-
-// peers gives a cluster with no past of its own the latest hops of others to go by.
-func (r *run) peers(key string) []journal.Entry {
-	const enough = 5
-	var hops []journal.Entry
-	for _, member := range r.Snapshot.Members {
-		if history := r.history[member.Key]; len(history) > 0 && member.Kind == r.members[key].Kind {
-			if hops = append(hops, history[len(history)-1]); len(hops) == enough {
-				break
-			}
-		}
-	}
-	return hops
 }
 
 func (r *run) record(key string, result upgrade.Result) {
@@ -348,11 +269,17 @@ func (r *run) dropGone(key string) {
 	r.outcome.Findings = append(r.outcome.Findings, clusterGone.On(key, "the cluster no longer exists, so its hops are left out"))
 }
 
+// placed counts a hop among all of the apply's, where the engine counted it among the few that it was given.
+func (r *run) placed(key string, hops []upgrade.Hop, progress upgrade.Progress) upgrade.Progress {
+	if progress.HopNumber > 0 {
+		progress.HopNumber = r.numbers[plannedHop{key, hops[progress.HopNumber-1]}]
+	}
+	progress.Subject.Name, progress.HopsTotal = cmp.Or(key, route.ServerSubject), len(r.numbers)
+	return progress
+}
+
 func (r *run) report(progress upgrade.Progress) {
 	if r.Report != nil {
-		r.mutex.Lock()
-		done := r.outcome.HopsDone
-		r.mutex.Unlock()
-		r.Report(progress, done)
+		r.Report(progress)
 	}
 }

@@ -236,7 +236,7 @@ func TestAnInterruptedRolloutResumes(t *testing.T) {
 		ctx, interrupt := context.WithCancel(w.Context())
 		defer interrupt()
 		apply := w.plan(config)
-		apply.Report = func(progress upgrade.Progress, _ int) {
+		apply.Report = func(progress upgrade.Progress) {
 			if progress.Doing == "upgrading" {
 				interrupt()
 			}

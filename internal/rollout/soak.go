@@ -1,13 +1,18 @@
 package rollout
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
+
+// longestSoak is the most that an apply sleeps for a soak. A longer one is left to the next apply.
+const longestSoak = 5 * time.Minute
 
 // Arrival is since when a cluster is known to have run its minor.
 type Arrival struct {
@@ -30,6 +35,28 @@ func arrivalOf(running version.Version, history []journal.Entry, noted Arrival, 
 		return noted
 	}
 	return Arrival{running.Line(), now.UTC().Truncate(time.Millisecond)}
+}
+
+// soak sleeps through what is left of a short soak, and stops the apply for a long one.
+func (r *run) soak(ctx context.Context, b batch) error {
+	if b.component == version.Rancher {
+		return nil
+	}
+	until, reason := r.soakedAt(b)
+	left := until.Sub(r.Estate.Clock.Now())
+	if left <= 0 {
+		return nil
+	}
+	deadline, limited := ctx.Deadline()
+	if left > min(longestSoak, r.Settings.StallAfter) || limited && until.After(deadline) || r.Gate.RefusesHop(until, 0, true) != "" {
+		r.outcome.Stopped = reason
+		return nil
+	}
+	r.report(upgrade.Progress{Subject: upgrade.Subject{Component: b.component, Name: "wave " + b.wave.Name}, Doing: reason})
+	if err := r.Estate.Clock.Sleep(ctx, left); err != nil {
+		return fmt.Errorf("interrupted while %s: %w", reason, err)
+	}
+	return nil
 }
 
 // soakedAt returns when the waves before a batch will have soaked its minor, and says what is waited for.

@@ -1,0 +1,69 @@
+package rollout
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// admit asks the gate before the engine does, which saves taking a lock only to hear no.
+func (r *run) admit(key string, hops []upgrade.Hop) (later []upgrade.Hop, admitted bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.dropped[key] {
+		return nil, false
+	}
+	if len(hops) > 0 {
+		if reason := r.refuses(key, r.Estate.Clock.Now(), r.history[key]); reason != "" {
+			r.stop(reason)
+			return nil, false
+		}
+	}
+	r.ahead[key] = r.ahead[key][len(hops):]
+	return r.ahead[key], true
+}
+
+func (r *run) stop(reason string) {
+	if !r.halted {
+		r.outcome.Stopped = cmp.Or(r.outcome.Stopped, reason)
+	}
+}
+
+// gate is one subject's view of the apply's gate, which also shuts after too many failures.
+type gate struct {
+	run *run
+	key string
+}
+
+func (g gate) Refuses(now time.Time, history []journal.Entry) string {
+	g.run.mutex.Lock()
+	defer g.run.mutex.Unlock()
+	return g.run.refuses(g.key, now, history)
+}
+
+func (r *run) refuses(key string, now time.Time, history []journal.Entry) string {
+	if r.halted {
+		return "another hop has failed"
+	}
+	expected := r.Gate.Expect(history)
+	if expected == 0 && key != serverKey {
+		expected = r.Gate.Expect(r.peers(key))
+	}
+	return r.Gate.RefusesHop(now, expected, len(r.outcome.Finished) > 0)
+}
+
+// peers gives a cluster with no past of its own the latest hops of others to go by.
+func (r *run) peers(key string) []journal.Entry {
+	const enough = 5
+	var hops []journal.Entry
+	for _, member := range r.Snapshot.Members {
+		if history := r.history[member.Key]; len(history) > 0 && member.Kind == r.members[key].Kind {
+			if hops = append(hops, history[len(history)-1]); len(hops) == enough {
+				break
+			}
+		}
+	}
+	return hops
+}
