@@ -4,9 +4,9 @@ terraform {
   }
 }
 
-variable "via" {
-  type    = list(string)
-  default = null
+variable "rancher_version" {
+  type    = string
+  default = "2.12"
 }
 
 locals {
@@ -17,16 +17,19 @@ provider "rancherupgrade" {
   api_url       = local.simulator.url
   token_key     = local.simulator.token
   ca_certs      = local.simulator.ca_certs
-  poll_interval = "250ms"
+  docker        = { host = local.simulator.docker_host }
+  poll_interval = "100ms"
 }
 
-resource "rancherupgrade_cluster" "prod" {
-  cluster        = "prod"
-  target_version = "1.30"
-  via            = var.via
-  stable_for     = "500ms"
+resource "rancherupgrade_rollout" "estate" {
+  rancher_version    = var.rancher_version
+  kubernetes_version = "1.33"
+  docker             = { container = "rancher" }
+  repair             = ["stale-machine"]
+  stable_for         = "200ms"
+  stall_after        = "20s"
 }
 
-output "summary" {
-  value = rancherupgrade_cluster.prod.summary
+output "report" {
+  value = rancherupgrade_rollout.estate.report
 }
