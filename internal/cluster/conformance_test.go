@@ -49,12 +49,17 @@ func (k kind) hops() []upgrade.Hop { return estatetest.Hops(k.versions[:]...) }
 func eachKind(t *testing.T, test func(*testing.T, kind, *world)) {
 	t.Helper()
 	for _, k := range kinds {
-		t.Run(k.scenarioKind+" "+k.name, func(t *testing.T) {
-			t.Parallel()
-			spec := fmt.Sprintf("{name: %s, kind: %s, version: %q, control_planes: 2, workers: 3}", k.name, k.scenarioKind, k.versions[0])
-			simulate(t, "v2.9.3", spec, func(t *testing.T, w *world) { test(t, k, w) })
-		})
+		k.run(t, test)
 	}
+}
+
+func (k kind) run(t *testing.T, test func(*testing.T, kind, *world)) {
+	t.Helper()
+	t.Run(k.scenarioKind+" "+k.name, func(t *testing.T) {
+		t.Parallel()
+		spec := fmt.Sprintf("{name: %s, kind: %s, version: %q, control_planes: 2, workers: 3}", k.name, k.scenarioKind, k.versions[0])
+		simulate(t, "v2.9.3", spec, func(t *testing.T, w *world) { test(t, k, w) })
+	})
 }
 
 func TestEveryKindIsFoundFromTheServer(t *testing.T) {

@@ -148,6 +148,9 @@ func adoptSnapshot(ctx context.Context, client *rancher.Client, objects *Objects
 		return fmt.Errorf("%w: %s, and %s. Run `%s etcd-snapshot save` on a server",
 			upgrade.ErrNoBackup, obstacle, fmt.Sprintf(format, args...), objects.Kind.Distribution())
 	}
+	if work.IsBackupOnly() {
+		return none("a new one is wanted")
+	}
 	files, err := client.Kube(objects.ID).SnapshotFiles(ctx)
 	if rancher.IsNotFound(err) || rancher.IsForbidden(err) {
 		return none("the cluster's own snapshots cannot be listed (%v)", err)

@@ -83,6 +83,7 @@ func (provisioned) observe(objects *Objects) upgrade.Observation {
 	}
 	if config := spec.Spec.RKEConfig; config != nil && config.EtcdSnapshotRestore != nil && config.EtcdSnapshotRestore.Name != "" {
 		seen.Restore = fmt.Sprintf("%s, generation %d", config.EtcdSnapshotRestore.Name, config.EtcdSnapshotRestore.Generation)
+		seen.Restoring = !hasRestored(objects.ControlPlane, *config.EtcdSnapshotRestore)
 	}
 	if plane := objects.ControlPlane; plane == nil {
 		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "its RKEControlPlane does not exist, or cannot be read"})

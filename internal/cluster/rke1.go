@@ -66,9 +66,7 @@ func (rke1) observe(objects *Objects) upgrade.Observation {
 	if workers := objects.workersWithOldPlan(); len(workers) > 0 {
 		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "workers without their new plan: " + text.List(workers), Nodes: workers})
 	}
-	if rancher.Field[bool](objects.config(), "restore", "restore") {
-		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "a restore is under way"})
-	}
+	seen.Restoring = rancher.Field[bool](objects.config(), "restore", "restore")
 	if management.ClusterTemplateRevisionID != "" {
 		seen.Findings = append(seen.Findings, fromTemplate.On(objects.Name, "was made from the template revision %s", management.ClusterTemplateRevisionID))
 	}

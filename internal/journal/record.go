@@ -22,7 +22,7 @@ const (
 	MaxHistory  = 30
 	maxBaseline = 5000
 	maxListed   = 100
-	maxBytes = 768 << 10
+	maxBytes    = 768 << 10
 )
 
 var (
@@ -54,6 +54,8 @@ type Record struct {
 	History []Entry `json:"history,omitempty"`
 	// RestoreSeen marks the last restore that a hop has gone on from.
 	RestoreSeen string `json:"restore_seen,omitempty"`
+	// Undone is the hop whose restore point we went back to, until the next hop begins.
+	Undone *Entry `json:"undone,omitempty"`
 }
 
 // Step is what a hop is about to do. It is stored before it is done.

@@ -22,18 +22,23 @@ func (r *run) backUp(ctx context.Context, hop Hop) error {
 		if _, err := r.readyFor(hop); err != nil {
 			return outlook{}, err
 		}
-		if r.keeper.rival() != "" {
-			return outlook{}, r.confirmLock(ctx)
-		}
-		waitingFor, err := r.Driver.Backup(ctx, &Work{run: r}, r.seen)
+		step, err := r.backupStep(ctx)
 		if errors.Is(err, ErrNoBackup) {
 			return outlook{}, r.goWithoutBackup(err)
 		}
-		if waitingFor == "" {
-			return outlook{}, err
-		}
-		return outlook{waiting: append([]string{"waiting for " + text.Clean(waitingFor)}, r.verdict.Waiting...)}, err
+		return step, err
 	})
+}
+
+func (r *run) backupStep(ctx context.Context) (outlook, error) {
+	if r.keeper.rival() != "" {
+		return outlook{}, r.confirmLock(ctx)
+	}
+	waitingFor, err := r.Driver.Backup(ctx, &Work{run: r}, r.seen)
+	if waitingFor == "" {
+		return outlook{}, err
+	}
+	return outlook{waiting: append([]string{"waiting for " + text.Clean(waitingFor)}, r.verdict.Waiting...)}, err
 }
 
 func (r *run) goWithoutBackup(reason error) error {

@@ -55,6 +55,14 @@ type Continuer interface {
 	Continue(ctx context.Context, work *Work, seen Observation) error
 }
 
+// Restorer is a Driver that can go back to a restore point.
+type Restorer interface {
+	// CanRestore refuses a point that no longer exists, or that the platform cannot go back to. It writes nothing.
+	CanRestore(ctx context.Context, hop journal.Entry) error
+	// Restore asks for the hop's restore point, with the version that it holds. Observation.Restoring then follows it.
+	Restore(ctx context.Context, hop journal.Entry) error
+}
+
 // ErrNoBackup, wrapped with the reason, says that the platform cannot take a restore point.
 var ErrNoBackup = errors.New("no restore point can be taken")
 
@@ -105,6 +113,9 @@ func (w *Work) Hop() Hop { return Hop{From: w.entry().From, To: w.entry().To} }
 
 // WantsBackup is false where the user turned restore points off.
 func (w *Work) WantsBackup() bool { return w.run.Settings.Backup != BackupNone }
+
+// IsBackupOnly reports a backup that was asked for by itself, for which an earlier one will not do.
+func (w *Work) IsBackupOnly() bool { return w.entry().To.IsZero() }
 
 // LastHopEnded returns when the subject's last hop ended. A backup from before then holds an older version.
 func (w *Work) LastHopEnded() time.Time {

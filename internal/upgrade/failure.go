@@ -21,6 +21,8 @@ type Failure struct {
 	InFlight     bool
 	RestorePoint string
 	Recovery     string
+	// Aftermath, for a task that is no hop, says in what state the subject was left.
+	Aftermath string
 }
 
 // Title fits one line.
@@ -40,9 +42,12 @@ func (f *Failure) Error() string {
 	if f.Progress.HopsTotal > 0 {
 		lines = append(lines, fmt.Sprintf("%d of %s done.", f.HopsDone, text.Count(f.Progress.HopsTotal, "planned hop")))
 	}
-	if f.InFlight {
+	switch {
+	case f.Aftermath != "":
+		lines = append(lines, f.Aftermath)
+	case f.InFlight:
 		lines = append(lines, "The version is written, nothing was rolled back, and Rancher is still trying. The next apply waits for this hop, verifies it and goes on.")
-	} else {
+	default:
 		lines = append(lines, "This hop's version was not seen to be written. The next apply starts from what is live.")
 	}
 	if f.RestorePoint != "" {

@@ -35,15 +35,19 @@ func (r *run) resume(ctx context.Context, planned []Hop) error {
 	}
 	r.progress.Hop = Hop{From: r.seen.Running(), To: r.seen.Desired}
 	record := r.record
-	// With no journal of its start, the best baseline is the present.
-	record.Hop = &journal.Entry{
-		Component: r.Subject.Component, From: r.progress.Hop.From, To: r.progress.Hop.To, Step: journal.StepWait,
-		StartedAt: r.now(), Baseline: r.baseline(ctx), Cordoned: cordonedNodes(r.seen),
-	}
+	record.Hop = r.adopt(ctx)
 	if err := r.retry(ctx, func() error { return r.store(ctx, record) }); err != nil {
 		return err
 	}
 	return r.finish(ctx)
+}
+
+// adopt makes an entry for a hop with no journal of its start. The best baseline is then the present.
+func (r *run) adopt(ctx context.Context) *journal.Entry {
+	return &journal.Entry{
+		Component: r.Subject.Component, From: r.seen.Running(), To: r.seen.Desired, Step: journal.StepWait,
+		StartedAt: r.now(), Baseline: r.baseline(ctx), Cordoned: cordonedNodes(r.seen),
+	}
 }
 
 // finish waits until the written hop is done and verified, and has stayed so for StableFor.
@@ -109,10 +113,15 @@ func (l *landing) look(ctx context.Context) (outlook, error) {
 		goodSince = now
 	}
 	l.goodSince = goodSince
-	if now.Sub(goodSince) < l.Settings.StableFor {
-		return outlook{waiting: []string{"ready, and must stay so for " + l.Settings.StableFor.String()}, holding: true}, nil
+	return l.hold(goodSince, now), ctx.Err()
+}
+
+// hold waits until things have been good for StableFor.
+func (r *run) hold(goodSince, now time.Time) outlook {
+	if now.Sub(goodSince) < r.Settings.StableFor {
+		return outlook{waiting: []string{"ready, and must stay so for " + r.Settings.StableFor.String()}, holding: true}
 	}
-	return outlook{}, ctx.Err()
+	return outlook{}
 }
 
 func (l *landing) awaitNodes(ctx context.Context) ([]string, error) {

@@ -166,7 +166,7 @@ func (r *run) begin(ctx context.Context, entry journal.Entry) error {
 		entry.Step, entry.Notes, entry.RestorePoint, entry.StartedAt = earlier.Step, earlier.Notes, earlier.RestorePoint, earlier.StartedAt
 	}
 	record := r.record
-	record.Hop, record.RestoreSeen = &entry, r.seen.Restore
+	record.Hop, record.RestoreSeen, record.Undone = &entry, r.seen.Restore, nil
 	return r.retry(ctx, func() error {
 		if err := r.confirmLock(ctx); err != nil {
 			return err

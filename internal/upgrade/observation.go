@@ -24,6 +24,8 @@ type Observation struct {
 	LastChange time.Time
 	// Restore changes whenever the subject is restored from a backup.
 	Restore string
+	// Restoring reports a restore that has been asked for, and has not ended.
+	Restoring bool
 	// Precondition is the resourceVersion, or its like, that a write must find unchanged.
 	Precondition string
 	// Findings hold whatever else is worth saying. A block among them stops the

@@ -33,14 +33,16 @@ type Standing struct {
 	Causes   []finding.Finding
 	Blind    string
 	Findings []finding.Finding
-	History  []journal.Entry
+	// Hop is the journal's entry for a hop that has begun and is not verified. Its version may not be written yet.
+	Hop     *journal.Entry
+	History []journal.Entry
 }
 
 // Assess works out the standing. It is pure.
 func Assess(subject Subject, seen Observation, record journal.Record, settings Settings, now time.Time) Standing {
 	verdict := Judge(seen, ExcusedNodes(seen, settings.Accept))
 	standing := Standing{
-		Verdict: verdict, Desired: seen.Desired, Running: seen.Running(), Blind: seen.Blind, History: record.History,
+		Verdict: verdict, Desired: seen.Desired, Running: seen.Running(), Blind: seen.Blind, Hop: record.Hop, History: record.History,
 		InFlight: verdict.Landing,
 	}
 	findings := setbacks(subject, seen, record)
@@ -89,8 +91,12 @@ func (s Standing) Status(target version.Version) Status {
 
 // setbacks finds that something other than us has taken the subject backwards.
 func setbacks(subject Subject, seen Observation, record journal.Record) []finding.Finding {
+	const wasRestored = "was restored from a backup (%s), and no hop has been made since"
+	if record.Undone != nil {
+		return []finding.Finding{restored.On(subject.Name, wasRestored, record.Undone.RestorePoint)}
+	}
 	if seen.Restore != "" && seen.Restore != record.RestoreSeen {
-		return []finding.Finding{restored.On(subject.Name, "was restored from a backup (%s), and no hop has been made since", seen.Restore)}
+		return []finding.Finding{restored.On(subject.Name, wasRestored, seen.Restore)}
 	}
 	if seen.Desired.IsZero() {
 		return nil

@@ -49,6 +49,9 @@ func Judge(seen Observation, excused map[string]bool) Verdict {
 	} else if verdict.NodesTotal == 0 && !slices.ContainsFunc(seen.Nodes, func(node Node) bool { return node.LeftOut }) {
 		wait("no node was seen")
 	}
+	if seen.Restoring {
+		wait("Rancher has not finished a restore")
+	}
 	if len(behind) > 0 {
 		wait("not yet at %s: %s", seen.Desired, text.List(behind))
 	}

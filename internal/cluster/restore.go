@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+)
+
+// restorablePlatform is a platform that Rancher can take back to a restore point.
+type restorablePlatform interface {
+	hasRestorePoint(ctx context.Context, client *rancher.Client, objects *Objects, point string) (bool, error)
+	restore(ctx context.Context, client *rancher.Client, objects *Objects, point string) error
+}
+
+func (d *Driver) restorable(hop journal.Entry) (restorablePlatform, error) {
+	if platform, ok := platformOf(d.objects.Kind).(restorablePlatform); ok {
+		return platform, nil
+	}
+	return nil, upgrade.RestoreRefused.On(d.objects.Name, "only provisioned and RKE1 clusters can be restored from here, and this one is %s", d.objects.Kind).
+		WithRemedy("%s", d.Recovery(hop))
+}
+
+// CanRestore implements upgrade.Restorer. Rancher takes the name of a snapshot that is gone, and then only logs that.
+func (d *Driver) CanRestore(ctx context.Context, hop journal.Entry) error {
+	platform, err := d.restorable(hop)
+	if err != nil {
+		return err
+	}
+	exists, err := platform.hasRestorePoint(ctx, d.client, d.objects, hop.RestorePoint)
+	if err == nil && !exists {
+		return upgrade.RestoreRefused.On(d.objects.Name, "the restore point %s no longer exists", hop.RestorePoint)
+	}
+	return err
+}
+
+// Restore implements upgrade.Restorer.
+func (d *Driver) Restore(ctx context.Context, hop journal.Entry) error {
+	platform, err := d.restorable(hop)
+	if err != nil {
+		return err
+	}
+	return platform.restore(ctx, d.client, d.objects, hop.RestorePoint)
+}
+
+// withVersion is the mode in which Rancher takes the version, and nothing else of the spec, from the snapshot.
+const withVersion = "kubernetesVersion"
+
+func (provisioned) hasRestorePoint(ctx context.Context, client *rancher.Client, objects *Objects, point string) (bool, error) {
+	snapshots, err := client.EtcdSnapshots(ctx, objects.Namespace, objects.Name)
+	return slices.ContainsFunc(snapshots, func(snapshot rancher.EtcdSnapshot) bool {
+		return snapshot.Metadata.Name == point && !snapshot.Status.Missing
+	}), err
+}
+
+// restore leaves its request in the spec: to clear or change it can start another restore.
+func (provisioned) restore(ctx context.Context, client *rancher.Client, objects *Objects, point string) error {
+	var spec struct {
+		RKEConfig struct {
+			EtcdSnapshotRestore rancher.RestoreRequest `json:"etcdSnapshotRestore"`
+		} `json:"rkeConfig"`
+	}
+	request := rancher.RestoreRequest{Name: point, Generation: 1, RestoreRKEConfig: withVersion}
+	if config := objects.Provisioning.Spec.RKEConfig; config != nil && config.EtcdSnapshotRestore != nil {
+		request.Generation = config.EtcdSnapshotRestore.Generation + 1
+	}
+	spec.RKEConfig.EtcdSnapshotRestore = request
+	return patchSpec(ctx, client, objects, spec)
+}
+
+// hasRestored compares the request too, since the phase of the restore before stays until the planner takes up a new one.
+func hasRestored(plane *rancher.ControlPlane, request rancher.RestoreRequest) bool {
+	if plane == nil || plane.Status.EtcdSnapshotRestore == nil {
+		return false
+	}
+	served := plane.Status.EtcdSnapshotRestore
+	return served.Name == request.Name && served.Generation == request.Generation && plane.Status.EtcdSnapshotRestorePhase == "Finished"
+}
+
+func (rke1) hasRestorePoint(ctx context.Context, client *rancher.Client, objects *Objects, point string) (bool, error) {
+	backups, err := manualBackups(ctx, client, objects.ID)
+	return slices.ContainsFunc(backups, func(backup etcdBackup) bool { return backup.ID == point }), err
+}
+
+func (rke1) restore(ctx context.Context, client *rancher.Client, objects *Objects, point string) error {
+	input := map[string]string{"etcdBackupId": point, "restoreRkeConfig": withVersion}
+	return client.Write(ctx, http.MethodPost, rancher.ClusterPath(objects.ID)+"?action=restoreFromEtcdBackup", input, nil)
+}

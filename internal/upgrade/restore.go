@@ -1,0 +1,140 @@
+package upgrade
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+// RestoreRefused is the rule of every reason for which a restore is not begun.
+var RestoreRefused = finding.Define(finding.Rule{
+	ID: "restore-refused", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+	Meaning: "The restore action has nothing to go back to: the last hop has no restore point, that snapshot is gone, " +
+		"the version has been changed since by something else, or Rancher cannot restore this kind of cluster.",
+	Remedy: "Choose a snapshot yourself, and restore it in Rancher's Cluster Management or with the cluster's own tools.",
+})
+
+// PreviewRestore returns the hop that Restore would undo, or its refusal. It writes nothing.
+func PreviewRestore(ctx context.Context, job Job) (journal.Entry, error) {
+	r := &run{Job: job}
+	if err := cmp.Or(r.load(ctx), r.observe(ctx)); err != nil {
+		return journal.Entry{}, err
+	}
+	hop, _, err := r.undoable(ctx)
+	return hop, err
+}
+
+// Restore takes the subject back to the restore point of its last hop, version included, and returns that hop.
+// It joins a restore that is under way. Afterwards the next hop is blocked by `restored`.
+func Restore(ctx context.Context, job Job) (undone journal.Entry, result Result, err error) {
+	var restoring restoration
+	result, err = perform(ctx, job, func(ctx context.Context, r *run) error {
+		return r.exclusively(ctx, func() error {
+			restoring.run = r
+			err := r.retry(ctx, func() (err error) {
+				restoring.hop, restoring.restorer, err = r.undoable(ctx)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			doing := fmt.Sprintf("going back to %s, from %s", restoring.hop.From, restoring.hop.RestorePoint)
+			return r.await(ctx, doing, func() (outlook, error) { return restoring.look(ctx) })
+		})
+	}, func() string {
+		if restoring.asked {
+			return "Rancher was asked for the restore, and is still trying. To go on waiting without restoring twice, invoke the rancherupgrade_wait action."
+		}
+		return "No restore was seen to begin."
+	})
+	return restoring.hop, result, err
+}
+
+// undoable finds the last hop that was written, and makes sure that it can be undone.
+func (r *run) undoable(ctx context.Context) (hop journal.Entry, restorer Restorer, err error) {
+	refuse := func(format string, args ...any) (journal.Entry, Restorer, error) {
+		return hop, nil, RestoreRefused.On(r.Subject.Name, format, args...)
+	}
+	switch record := r.record; {
+	case record.Hop.Written() || record.Hop != nil && record.Hop.To.Matches(r.seen.Desired):
+		hop = *record.Hop
+	case record.Undone != nil:
+		hop = *record.Undone
+	case len(record.History) > 0:
+		hop = record.History[len(record.History)-1]
+	default:
+		return refuse("the journal has no hop, or cannot be read with this token")
+	}
+	restorer, restores := r.Driver.(Restorer)
+	switch {
+	case !restores:
+		return refuse("it cannot be restored from here")
+	case hop.RestorePoint == "":
+		return refuse("the last hop, from %s to %s, has no restore point", hop.From, hop.To)
+	case !r.seen.Desired.Matches(hop.To) && !r.seen.Desired.Matches(hop.From):
+		return refuse("the last hop went from %s to %s, and something else has since set %s", hop.From, hop.To, r.seen.Desired)
+	}
+	return hop, restorer, restorer.CanRestore(ctx, hop)
+}
+
+// restoration follows one restore.
+type restoration struct {
+	*run
+	restorer Restorer
+	hop      journal.Entry
+	// asked is set once Rancher is known to have the request, and journaled once the journal says so.
+	asked, journaled bool
+	// goodSince is the start of an unbroken series of good looks, when goodFrom looks had been missed.
+	goodSince time.Time
+	goodFrom  int
+}
+
+func (r *restoration) look(ctx context.Context) (outlook, error) {
+	goodSince := r.goodSince
+	r.goodSince = time.Time{}
+	// A request whose reply was lost shows here, and is not made again.
+	if r.asked = r.asked || r.seen.Restoring; !r.asked {
+		if err := r.confirmLock(ctx); err != nil {
+			return outlook{}, err
+		}
+		err := r.restorer.Restore(ctx, r.hop)
+		r.asked = err == nil
+		return outlook{waiting: []string{"Rancher has been asked for the restore"}}, err
+	}
+	if err := r.journalUndone(ctx); err != nil {
+		return outlook{}, err
+	}
+	waiting := slices.Clip(r.verdict.Waiting)
+	if !r.seen.Desired.Matches(r.hop.From) {
+		waiting = append(waiting, "the version still reads "+r.seen.Desired.String())
+	}
+	if len(waiting) > 0 {
+		return outlook{waiting: waiting}, nil
+	}
+	now := r.Clock.Now()
+	if r.goodSince = goodSince; goodSince.IsZero() || r.goodFrom != r.missedLooks {
+		r.goodSince, r.goodFrom = now, r.missedLooks
+	}
+	return r.hold(r.goodSince, now), nil
+}
+
+// journalUndone drops the hop in flight, which will never finish now, and keeps its restore point.
+func (r *restoration) journalUndone(ctx context.Context) error {
+	if r.journaled {
+		return nil
+	}
+	record, hop := r.record, r.hop
+	record.Hop = nil
+	record.Undone = &journal.Entry{Component: hop.Component, From: hop.From, To: hop.To, StartedAt: hop.StartedAt, RestorePoint: hop.RestorePoint}
+	if err := r.store(ctx, record); err != nil {
+		return err
+	}
+	r.journaled = true
+	r.emit(ctx, "RestoreStarted", r.progress.String(), true)
+	return nil
+}
