@@ -94,6 +94,19 @@ func newBackend(ctx context.Context, config tfsdk.Config, userAgent string, diag
 	return configured
 }
 
+// EstateFromEnvironment reaches Rancher as a provider block with no arguments would, by the RANCHER_* variables.
+func EstateFromEnvironment(version string) (*estate.Estate, error) {
+	var unset providerModel
+	if orVariable(unset.APIURL, "RANCHER_URL") == "" {
+		return nil, errors.New("RANCHER_URL is not set: give it Rancher's address, and RANCHER_TOKEN_KEY an API token")
+	}
+	client, err := unset.client(userAgentOf(version), upgrade.DefaultPollInterval)
+	if err != nil {
+		return nil, err
+	}
+	return &estate.Estate{Client: client, Catalog: catalog.Embedded(), Clock: clock.System{}, PollInterval: upgrade.DefaultPollInterval}, nil
+}
+
 func (m providerModel) client(userAgent string, pollInterval time.Duration) (*rancher.Client, error) {
 	token, err := m.token()
 	if err != nil {

@@ -4,8 +4,10 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -23,6 +25,8 @@ type rancherUpgrade struct {
 func New(version string) func() provider.Provider {
 	return func() provider.Provider { return &rancherUpgrade{version: version} }
 }
+
+func userAgentOf(version string) string { return "terraform-provider-rancherupgrade/" + version }
 
 func (p *rancherUpgrade) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "rancherupgrade", p.version
@@ -73,7 +77,7 @@ func (p *rancherUpgrade) Schema(_ context.Context, _ provider.SchemaRequest, res
 }
 
 func (p *rancherUpgrade) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
-	configured := newBackend(ctx, req.Config, "terraform-provider-rancherupgrade/"+p.version, &resp.Diagnostics)
+	configured := newBackend(ctx, req.Config, userAgentOf(p.version), &resp.Diagnostics)
 	resp.ResourceData, resp.DataSourceData, resp.ActionData, resp.ListResourceData = configured, configured, configured, configured
 }
 
@@ -92,6 +96,14 @@ func (p *rancherUpgrade) DataSources(context.Context) []func() datasource.DataSo
 		newPreflightDataSource,
 		newRouteDataSource,
 	}
+}
+
+func (p *rancherUpgrade) Actions(context.Context) []func() action.Action {
+	return []func() action.Action{newRestoreAction, newSnapshotAction, newWaitAction}
+}
+
+func (p *rancherUpgrade) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{newClusterList}
 }
 
 func (p *rancherUpgrade) Functions(context.Context) []func() function.Function {

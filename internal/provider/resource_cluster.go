@@ -54,7 +54,7 @@ func (r *clusterResource) Schema(ctx context.Context, _ resource.SchemaRequest, 
 }
 
 func (r *clusterResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	resource.ImportStatePassthroughID(ctx, path.Root("cluster"), req, resp)
+	resource.ImportStatePassthroughWithIdentity(ctx, path.Root("cluster"), path.Root("id"), req, resp)
 }
 
 type clusterModel struct {
