@@ -13,7 +13,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
@@ -42,7 +41,7 @@ func (l *clusterList) ListResourceConfigSchema(_ context.Context, _ list.ListRes
 func (l *clusterList) List(ctx context.Context, req list.ListRequest, stream *list.ListResultsStream) {
 	var labels types.Map
 	diags := req.Config.GetAttribute(ctx, path.Root("labels"), &labels)
-	view, err := l.backend.view(ctx, upgrade.Settings{})
+	view, err := l.backend.view(ctx)
 	if err != nil {
 		fail(&diags, "Cannot list the clusters", err)
 	}
