@@ -66,6 +66,8 @@ var signs = sync.OnceValue(func() []sign {
 			`previous helm job was interrupted`, `waiting for operator intervention`, `release.{0,60}\b(uninstalling|is stuck|in a failed state)`,
 			`sh\.helm\.release\.v1\S* already exists`, `failed to (delete|purge) (the )?release`,
 		)},
+		// These speak of snapshots, but it is etcd itself that does not start.
+		{etcdUnhealthy, mayClear, anyOf(`failed to bring up etcd plane`, `recover(ing)? (v3 )?backend from snapshot`)},
 		{snapshotFailed, passing, anyOf(`waiting for etcd (snapshot|restore)`)},
 		{snapshotFailed, mayClear, anyOf(
 			`\b`+failure+`\b[^"]{0,80}\b`+snapshot+`\b`, `\b`+snapshot+`\b.{0,80}\b(`+failure+`|not found|(does not|doesn't) exist|missing|not consistent)\b`,
@@ -86,7 +88,7 @@ var signs = sync.OnceValue(func() []sign {
 			`operation error (eks|ec2|sts|iam|cloudformation)`, `controller\.failuremessage`, `status code: \d+, request id`,
 			`nodecreationfailure|asginstancelaunchfailures|ec2launchtemplate|insufficientfreeaddresses|invalidclienttokenid|unauthorizedoperation`,
 			`is not authorized to perform`, `security token included in the request`, `nocredentialproviders`, `\b(create|update|rollback)_failed`,
-			`containerservice\.`, `\bautorest\b`, `management\.azure\.com`, `\w+client#\w+`, `\bcode="\w+" message=`, `\baadsts\d+`, `correlation id`,
+			`containerservice\.`, `\b(autorest|msrestazure)\b`, `management\.azure\.com`, `\w+client#\w+`, `\bcode="\w+" message=`, `\baadsts\d+`, `correlation id`,
 			`operationnotallowed|authorizationfailed|vmextensionprovisioningerror|subnetisfull|skunotavailable`,
 			`googleapi: `, `\.googleapis\.com.*\berror`, `oauth2: cannot fetch token`, `gce_(stockout|quota)`, `zone_resource_pool_exhausted`,
 			`quota ?exceeded`, `exceed\w* .{0,40}quota limit`, `exceeding .{0,60}quota`, `insufficient (\w+ ){0,2}quota`, `\[syncing error`,
@@ -101,7 +103,7 @@ var signs = sync.OnceValue(func() []sign {
 		{etcdUnhealthy, mayClear, anyOf(
 			`etcdserver: (request timed out|no leader|leader changed|member|mvcc|unhealthy|too many|re-configuration|server stopped|corrupt|rpc not|publish error|not capable|can only|peer|timed out)`,
 			`etcd( cluster| member| plane| node| server)?s? (\S+ )?(is |are )?(unhealthy|unavailable|not (healthy|ready|running|available|reachable)|down)`,
-			`failed to (check|get|bring up|start|connect to|reconcile|add|remove|join|delete|promote|list) (\w+ )?etcd`, `etcd[- ]?(health|readiness)\w*( check)? fail`,
+			`failed to (check|get|start|connect to|reconcile|add|remove|join|delete|promote|list) (\w+ )?etcd`, `etcd[- ]?(health|readiness)\w*( check)? fail`,
 			`\[-\]etcd`, `waiting on etcd startup`, `failed to test (data ?store|etcd) connection`, `not a member of the etcd cluster`,
 			`database space exceeded`, `cluster id mismatch`, `(lost|no|without) (etcd )?quorum`, `member .{0,40}(permanently removed|already been bootstrapped)`,
 			`no etcd machines exist`, `:23(79|80)\b.*(refused|deadline|timeout|unreachable|no route|eof|bad certificate)`,
@@ -148,6 +150,6 @@ var topics = sync.OnceValue(func() []sign {
 		{nodeNotRegistered, mayClear, anyOf(`\bprovider ?id\b`, `\b(join|register)(ing)? (the |to |with )*(cluster|node|kubernetes)`)},
 		{nodeNotReady, mayClear, anyOf(`ssh tunnel`, `updat(e|ing) node (status|lease)`, `\bnotready\b`, `(memory|disk|pid) ?pressure`, `\b(host|node)s? .{0,60}unreachable`)},
 		{planNotApplied, mayClear, anyOf(`rancher-system-agent`, `machine-plan`)},
-		{agentDisconnected, mayClear, anyOf(`\b(cluster|node)[- ]agent\b[^"/]`, `\btunnel\b`)},
+		{agentDisconnected, mayClear, anyOf(`\b(cluster|node)[- ]agent\b[^"/-]`, `\btunnel\b`)},
 	}
 })

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -74,6 +75,10 @@ func (e Evidence) diagnose(stalled bool) []finding.Finding {
 	}
 	suspects = append(suspects, e.nodes()...)
 	suspects = append(suspects, e.workloads()...)
+	explained := slices.ContainsFunc(suspects, func(s suspect) bool { return s.Severity == finding.Block && s.rank < rankAside })
+	if !explained && len(finding.Blocking(e.Seen.Findings)) == 0 {
+		suspects = append(suspects, e.behind()...)
+	}
 	slices.SortStableFunc(suspects, func(a, b suspect) int { return cmp.Compare(a.rank, b.rank) })
 
 	// A hundred nodes that wait for the same thing must not crowd out another cause.
@@ -81,10 +86,10 @@ func (e Evidence) diagnose(stalled bool) []finding.Finding {
 	var causes []finding.Finding
 	named, alike := map[string]bool{}, map[string]int{}
 	for _, found := range finding.Blocking(e.Seen.Findings) {
-		named[found.Name()] = true
+		named[found.Name()], named[found.Summary] = true, true
 	}
 	for _, s := range suspects {
-		if named[s.Name()] || s.Severity != finding.Block || s.healthy && !stalled || alike[s.ID] >= mostAlike && s.Repair == "" {
+		if named[s.Name()] || named[s.Summary] || s.Severity != finding.Block || s.healthy && !stalled || alike[s.ID] >= mostAlike && s.Repair == "" {
 			continue
 		}
 		named[s.Name()] = true
@@ -97,6 +102,12 @@ func (e Evidence) diagnose(stalled bool) []finding.Finding {
 // said makes a suspect of a condition's message.
 func said(subject, speaker string, condition rancher.Condition) suspect {
 	sign := classify(condition.Words())
+	// A line that is harmless in passing still says which step has not ended.
+	if words := normalise(condition.Words()); sign.rule.ID == transient.ID && strings.Contains(words, "health check failed") {
+		sign.rule = apiUnreachable
+	} else if sign.rule.ID == transient.ID && strings.Contains(words, "draining") && !strings.Contains(words, "drain completed") {
+		sign.rule = drainBlocked
+	}
 	s := suspect{Finding: dated(sign.on(subject, "%s says: %s", speaker, condition.Words()), condition.Since()), rank: rankFault}
 	if sign.outlook == passing {
 		s.rank, s.healthy = rankWait, true
@@ -135,13 +146,13 @@ var unregistered = anyOf(`ClusterUnavailable`)
 // conditions reads the management cluster of a kind that has no planner.
 func (e Evidence) conditions() []suspect {
 	var suspects []suspect
-	// Where the driver has named a cause, it has read these conditions and knows more.
-	if len(finding.Blocking(e.Seen.Findings)) > 0 {
-		return nil
-	}
+	driverKnows := len(finding.Blocking(e.Seen.Findings)) > 0
 	for _, name := range []string{"Updated", "Upgraded", "Provisioned", "Ready"} {
 		if condition := e.Management.Conditions.Get(name); condition.IsUnmet() && condition.Message != "" {
 			s := said(e.Name, "Rancher", condition)
+			if s.ID == unknown.ID && driverKnows {
+				continue
+			}
 			// Progress comes in too many forms to be all known, but is never False.
 			s.healthy = s.healthy || s.ID == unknown.ID && !condition.IsFalse()
 			// It may be left from an earlier change. Only the kind's driver can tell.
@@ -171,10 +182,22 @@ func (e Evidence) nodes() []suspect {
 			suspects = append(suspects, suspect{Finding: dated(found, ready.Since()), rank: rankRoot, healthy: true})
 		case node.Cordoned && node.Updated:
 			suspects = append(suspects, suspect{Finding: nodeCordoned.On(node.Name, "the Node runs %s and is cordoned", node.Version), rank: rankAside, healthy: true})
-		case node.Cordoned && e.ControlPlane == nil:
-			found := kubeletNotUpdated.On(node.Name, "the Node is cordoned and still runs %s, not %s", node.Version, e.Seen.Desired).
-				WithRemedy("See whether it is still being drained, then read the log of whatever upgrades it.")
-			suspects = append(suspects, suspect{Finding: found, rank: rankAside, healthy: true})
+		}
+	}
+	return suspects
+}
+
+// behind names the nodes that a hop has not reached, where nothing says why. If
+// some are cordoned, those are the ones that it was working on.
+func (e Evidence) behind() []suspect {
+	nodes := slices.DeleteFunc(slices.Clone(e.Seen.Nodes), func(node upgrade.Node) bool { return node.Updated || node.LeftOut || node.Version.IsZero() })
+	anyCordoned := slices.ContainsFunc(nodes, func(node upgrade.Node) bool { return node.Cordoned })
+	var suspects []suspect
+	for _, node := range nodes {
+		if node.Cordoned || !anyCordoned {
+			found := kubeletNotUpdated.On(node.Name, "the Node still runs %s, not %s, and Rancher names no fault", node.Version, e.Seen.Desired).
+				WithRemedy("See whether the node is still being drained, then read the log of what upgrades it: its system agent, its upgrade Job, or its pool in the cloud's console.")
+			suspects = append(suspects, suspect{Finding: dated(found, e.Seen.LastChange), rank: rankWait, healthy: true})
 		}
 	}
 	return suspects

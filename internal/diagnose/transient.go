@@ -23,7 +23,7 @@ var harmless = sync.OnceValue(func() transientForms {
 			`operation cannot be fulfilled on \S+ "[^"]*": the object has been modified`, `the object has been modified`,
 			`cluster health check failed\W*$`,
 			`cluster health check failed: failed to communicate with api server( during namespace check)?(\W*$|: .*(connection (refused|reset by peer)|deadline exceeded|timeout|\beof|shutting down|apiserver not ready|connection lost))`,
-			`version upgrade is not ready, try again later`, `too old resource version`,
+			`version upgrade is not ready, try again later`, `too old resource version`, `waiting for server to become available: .*apiserver not ready`,
 		),
 		alarms: anyOf(`\b(panic|fatal|denied|forbidden|unauthorized|invalid|corrupt\w*|x509|no space|no such|not found|out of memory|crash\w*|exit (code|status)|exited)\b`),
 		faults: anyOf(
@@ -37,8 +37,8 @@ var harmless = sync.OnceValue(func() transientForms {
 			`\bbeing (upgraded|updated|provisioned)\b`, `\bis still running\b`, `\bdrain completed\b`, `\bprovisioning done\b`, `worker-upgrade: `,
 			`\bsuccessfully\b`, `\b(finished|completed|succeeded|is healthy|is ready|are ready)\b`, `^custom-[0-9a-f]{12}(,custom-[0-9a-f]{12})*( and \d+ more)?$`,
 			`(^|[\]:|",] ?)(updat|upgrad|provision|configur|reconcil|drain|cordon|uncordon|evict|deploy|pull|pre-pull|build|start|restart|stopp|renam|creat|sav|check|sett|refresh|process|execut|initiat|generat|remov|add|sync|apply|now check|runn|fetch|install|rotat|copy|delet|roll|scal|download|extract)ing\b`,
-			`\bexists on host\b`, `\bchange detected\b`, `\b(upgrade|update) (is )?in progress\b`, `\b(cordoned|uncordoned|drained)\W*$`,
-			`waiting for (uncordon|(bootstrap etcd|etcd|control plane|join url|api) to be available|cluster pre-bootstrap|(the )?(cluster|control ?plane|nodegroups?|node ?pools?)( \S+)? to (finish )?(updat|upgrad)|system-upgrade-controller helm chart reconciliation\W*$|\[[\w-]+\] container to exit)`,
+			`\] (setup|start) \w+ (for|on) `, `\bexists on host\b`, `\bchange detected\b`, `\b(upgrade|update) (is )?in progress\b`, `\b(cordoned|uncordoned|drained)\W*$`,
+			`waiting for (uncordon|(bootstrap etcd|etcd|control plane|join url|api) to be available|(k3s|rke2) to start|cluster pre-bootstrap|(the )?(cluster|control ?plane|nodegroups?|node ?pools?)( \S+)? to (finish )?(updat|upgrad)|system-upgrade-controller helm chart reconciliation\W*$|\[[\w-]+\] container to exit)`,
 			`has not been fully reconciled yet`,
 		),
 		// Progress that happens to use a word of failure.
