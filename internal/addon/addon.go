@@ -75,14 +75,15 @@ func (c chart) isManaged() bool {
 	return !unmanaged && c.Metadata.DeletionTimestamp.IsZero()
 }
 
-// Inspect lists what is wrong with a cluster's add-ons now. name is the cluster's. It writes nothing.
-func Inspect(ctx context.Context, kube rancher.Kube, name string) []finding.Finding {
+// Inspect lists what is wrong with a cluster's add-ons now. It writes nothing.
+// name is the cluster's, and nodesDown counts its nodes on which no DaemonSet is expected to run.
+func Inspect(ctx context.Context, kube rancher.Kube, name string, nodesDown int) []finding.Finding {
 	const atOnce = 4
 	charts, configs, err := readCharts(ctx, kube)
 	if err != nil {
 		return couldNotTell(drift, name, err, "list on helmcharts and helmchartconfigs of "+helmGroup)
 	}
-	reader := newReader(kube)
+	reader := &reader{kube: kube, nodesDown: nodesDown}
 	found := make([][]finding.Finding, len(charts))
 	var group errgroup.Group
 	group.SetLimit(atOnce)

@@ -110,8 +110,15 @@ func TestUnready(t *testing.T) {
 		{StatefulSet, `spec: { replicas: 3, updateStrategy: { rollingUpdate: { partition: 2 } } }, status: { readyReplicas: 3, updatedReplicas: 1 }`, ""},
 		{StatefulSet, `spec: { replicas: 3 }, status: { readyReplicas: 2, updatedReplicas: 3 }`, "has 2 of 3 pods available"},
 	} {
-		if got := parse[workloadState](t, "{ "+test.state+" }").unready(test.kind); got != test.want {
+		if got := parse[workloadState](t, "{ "+test.state+" }").unready(test.kind, 0); got != test.want {
 			t.Errorf("%s %s: got %q, want %q", test.kind, test.state, got, test.want)
 		}
+	}
+}
+
+func TestUnready_ExcusesADaemonSetOnlyItsDeadNodes(t *testing.T) {
+	state := parse[workloadState](t, `status: { desiredNumberScheduled: 5, numberAvailable: 3, updatedNumberScheduled: 2 }`)
+	if two, one := state.unready(DaemonSet, 2), state.unready(DaemonSet, 1); two != "" || one != "has 3 of 4 pods available" {
+		t.Errorf("with two nodes down: %q; with one: %q", two, one)
 	}
 }

@@ -66,7 +66,7 @@ func (r *reader) readLive(ctx context.Context, found *object) (err error) {
 	}
 	var state workloadState
 	if found.isWorkload() && json.Unmarshal(raw, &state) == nil {
-		found.unready = state.explain(ctx, r.kube, found.kind)
+		found.unready = state.explain(ctx, r.kube, found.kind, r.nodesDown)
 	}
 	return json.Unmarshal(raw, &found.live)
 }

@@ -15,11 +15,10 @@ import (
 // reader makes the reads of one inspection, and makes once those that several add-ons need.
 type reader struct {
 	kube      rancher.Kube
+	nodesDown int
 	revisions memo[[]helmrelease.Revision]
 	resources memo[[]apiResource]
 }
-
-func newReader(kube rancher.Kube) *reader { return &reader{kube: kube} }
 
 type memo[T any] struct {
 	reads sync.Map

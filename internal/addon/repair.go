@@ -19,7 +19,7 @@ func Repair(ctx context.Context, kube rancher.Kube, cause finding.Finding) (stri
 	if err := kube.Get(ctx, rancher.Path(helmAPI+"/namespaces/%s/helmcharts/%s", namespace, name), &chart); err != nil {
 		return "", err
 	}
-	reader := newReader(kube)
+	reader := &reader{kube: kube}
 	release, obstacles := reader.installed(ctx, chart)
 	var objects []object
 	if len(obstacles) == 0 {

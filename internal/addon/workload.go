@@ -49,10 +49,10 @@ func NewWorkload(kind, namespace, name string) Workload {
 }
 
 // Await lists the workloads that are not available. No baseline excuses one.
-func Await(ctx context.Context, kube rancher.Kube, workloads []Workload) []finding.Finding {
+func Await(ctx context.Context, kube rancher.Kube, workloads []Workload, nodesDown int) []finding.Finding {
 	var findings []finding.Finding
 	for _, workload := range workloads {
-		if found, _ := workload.inspect(ctx, kube); found.ID != "" {
+		if found, _ := workload.inspect(ctx, kube, nodesDown); found.ID != "" {
 			found.Required = true
 			findings = append(findings, found)
 		}
@@ -61,10 +61,10 @@ func Await(ctx context.Context, kube rancher.Kube, workloads []Workload) []findi
 }
 
 // Foresee says, before a hop, what Await would hold against it. Only a workload that does not exist blocks.
-func Foresee(ctx context.Context, kube rancher.Kube, workloads []Workload) []finding.Finding {
+func Foresee(ctx context.Context, kube rancher.Kube, workloads []Workload, nodesDown int) []finding.Finding {
 	var findings []finding.Finding
 	for _, workload := range workloads {
-		switch found, gone := workload.inspect(ctx, kube); {
+		switch found, gone := workload.inspect(ctx, kube, nodesDown); {
 		case gone:
 			findings = append(findings, workloadNotFound.On(found.Subject, "%s", found.Summary))
 		case found.Severity == finding.Block:
@@ -78,7 +78,7 @@ func Foresee(ctx context.Context, kube rancher.Kube, workloads []Workload) []fin
 }
 
 // inspect gives a zero finding for a workload that is available.
-func (w Workload) inspect(ctx context.Context, kube rancher.Kube) (found finding.Finding, gone bool) {
+func (w Workload) inspect(ctx context.Context, kube rancher.Kube, nodesDown int) (found finding.Finding, gone bool) {
 	subject, plural := w.Namespace+"/"+w.Name, strings.ToLower(w.Kind)+"s"
 	var state workloadState
 	err := kube.Get(ctx, rancher.Path("/apis/apps/v1/namespaces/%s/%s/%s", w.Namespace, plural, w.Name), &state)
@@ -88,7 +88,7 @@ func (w Workload) inspect(ctx context.Context, kube rancher.Kube) (found finding
 	case err != nil:
 		found = couldNotTell(workloadUnavailable, subject, err, "get on "+plural+" in "+w.Namespace)[0]
 	default:
-		if unready := state.explain(ctx, kube, w.Kind); unready != "" {
+		if unready := state.explain(ctx, kube, w.Kind, nodesDown); unready != "" {
 			found = workloadUnavailable.On(subject, "%s %s %s", w.Kind, subject, unready)
 		}
 	}
@@ -115,8 +115,8 @@ type workloadState struct {
 }
 
 // explain says why a workload is not available, with the trouble of one of its pods. It is empty if it is available.
-func (s workloadState) explain(ctx context.Context, kube rancher.Kube, kind string) string {
-	unready := s.unready(kind)
+func (s workloadState) explain(ctx context.Context, kube rancher.Kube, kind string, nodesDown int) string {
+	unready := s.unready(kind, nodesDown)
 	if unready == "" || len(s.Spec.Selector.MatchLabels) == 0 {
 		return unready
 	}
@@ -126,7 +126,7 @@ func (s workloadState) explain(ctx context.Context, kube rancher.Kube, kind stri
 	return unready
 }
 
-func (s workloadState) unready(kind string) string {
+func (s workloadState) unready(kind string, nodesDown int) string {
 	wanted, updated, available := 1, s.Status.UpdatedReplicas, s.Status.AvailableReplicas
 	if s.Spec.Replicas != nil {
 		wanted = *s.Spec.Replicas
@@ -134,6 +134,10 @@ func (s workloadState) unready(kind string) string {
 	switch kind {
 	case DaemonSet:
 		wanted, updated, available = s.Status.DesiredNumberScheduled, s.Status.UpdatedNumberScheduled, s.Status.NumberAvailable
+		if nodesDown > 0 {
+			// A dead node keeps its pod, which can also use up all that a rolling update may take down.
+			wanted, updated = wanted-nodesDown, wanted
+		}
 	case StatefulSet:
 		// It has no availableReplicas before Kubernetes 1.22.
 		updated, available = updated+s.Spec.UpdateStrategy.RollingUpdate.Partition, s.Status.ReadyReplicas

@@ -30,16 +30,27 @@ func (i clusterInspector) Preflight(ctx context.Context, hops []upgrade.Hop, unt
 	findings := checker.Cluster(ctx, check.Request{
 		Objects: i.driver.Objects(), Catalog: i.estate.Catalog, Hops: hops, WholeRoute: i.wholeRoute, Until: until, Accept: i.settings.Accept,
 	})
-	return slices.Concat(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor), server.Unfinished(ctx, i.estate.Client))
+	return slices.Concat(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor, i.nodesDown()), server.Unfinished(ctx, i.estate.Client))
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {
 	objects := i.driver.Objects()
 	kube := i.estate.Client.Kube(objects.ID)
 	return slices.Concat(
-		i.estate.inspectAddons(ctx, objects.Cluster), addon.Await(ctx, kube, i.waitFor),
+		i.estate.inspectAddons(ctx, objects.Cluster, i.nodesDown()), addon.Await(ctx, kube, i.waitFor, i.nodesDown()),
 		webhookFaults(ctx, kube, objects), i.estate.userAccess(ctx, objects),
 	)
+}
+
+// nodesDown counts the nodes that are not Ready. The engine checks and verifies only a
+// settled cluster, so the user has excused each of them.
+func (i clusterInspector) nodesDown() (count int) {
+	for _, node := range i.driver.Objects().Nodes {
+		if !node.Status.Conditions.Get("Ready").IsTrue() {
+			count++
+		}
+	}
+	return count
 }
 
 func (i clusterInspector) Diagnose(ctx context.Context, seen upgrade.Observation) []finding.Finding {
