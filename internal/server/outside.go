@@ -57,7 +57,8 @@ func (d *Driver) Lock(clock clock.Clock, ttl time.Duration) upgrade.Lock {
 }
 
 type doubleLock struct {
-	own, inside upgrade.Lock
+	own    upgrade.Lock
+	inside *lock.Lease
 	// held is set once no cluster hop was in the way. From then on the Lease is only renewed.
 	held bool
 }
@@ -76,6 +77,9 @@ func (l *doubleLock) Hold(ctx context.Context) (string, error) {
 	l.held = rival == ""
 	return rival, nil
 }
+
+// IsFree implements upgrade.WatchableLock. Every run that moves the server holds the Lease too, while Rancher is up.
+func (l *doubleLock) IsFree(ctx context.Context) bool { return l.inside.IsFree(ctx) }
 
 func (l *doubleLock) Release(ctx context.Context) error {
 	l.held = false

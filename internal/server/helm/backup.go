@@ -3,8 +3,8 @@ package helm
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -73,26 +73,34 @@ func (i *Install) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Obse
 	switch {
 	case taken.isComplete():
 		return "", work.SetRestorePoint(ctx, taken.Status.Filename)
-	case taken.Metadata.Name != "" && taken.problem() == "":
-		return "Backup " + name + " is not complete", nil
+	case taken.problem() != "":
+		return "Backup " + name + ", which is failing: " + taken.problem(), nil
+	case taken.Metadata.Name != "":
+		return "Backup " + name, nil
 	}
-	wanted, err := i.wantedBackup(ctx)
-	switch {
-	case err != nil:
-		return "", err
-	case taken.Metadata.Name == "":
-		return "the Backup is not complete", i.createBackup(ctx, work, wanted)
-	case !reflect.DeepEqual(taken.Spec, wanted):
-		// The user has mended what an earlier run failed on. The next look makes it again.
-		return "Backup " + name + " is being replaced", i.kube.Delete(ctx, backupPath(name))
-	}
-	return "Backup " + name + " is failing: " + taken.problem(), nil
+	return "the Backup", i.createBackup(ctx, work)
 }
 
-func (i *Install) createBackup(ctx context.Context, work *upgrade.Work, spec backupSpec) error {
+func (i *Install) createBackup(ctx context.Context, work *upgrade.Work) error {
+	backups, err := server.ListIfServed[backup](ctx, i.kube, operatorAPI+"/backups")
+	if err != nil {
+		return err
+	}
+	spec, err := i.wantedBackup(ctx, backups)
+	if err != nil {
+		return err
+	}
+	for _, earlier := range backups {
+		// The operator would go on retrying the Backup that an earlier run gave up on.
+		if earlier.isOurs() && earlier.problem() != "" && earlier.Status.Filename == "" {
+			if err := i.kube.Delete(ctx, backupPath(earlier.Metadata.Name)); err != nil && !rancher.IsGone(err) {
+				return err
+			}
+		}
+	}
 	from := work.Hop().From.Core().String()
-	// A name from an earlier try is kept, in case that write lands late.
-	name := cmp.Or(work.Note(noteBackup), "rancherupgrade-"+strings.ReplaceAll(from, ".", "-")+"-"+i.around.Clock.Now().UTC().Format("20060102-150405"))
+	// A name from an earlier try is kept, in case that write lands late. A new one must not meet a Backup of the same second.
+	name := cmp.Or(work.Note(noteBackup), "rancherupgrade-"+strings.ReplaceAll(from, ".", "-")+"-"+i.around.Clock.Now().UTC().Format("20060102-150405-")+strings.ToLower(rand.Text()[:4]))
 	if err := work.Keep(ctx, map[string]string{noteBackup: name}); err != nil {
 		return err
 	}
@@ -104,7 +112,7 @@ func (i *Install) createBackup(ctx context.Context, work *upgrade.Work, spec bac
 }
 
 // wantedBackup saves everything, to where the user's own backups go and as they are encrypted.
-func (i *Install) wantedBackup(ctx context.Context) (backupSpec, error) {
+func (i *Install) wantedBackup(ctx context.Context, backups []backup) (backupSpec, error) {
 	type resourceSet struct{ Metadata rancher.Meta }
 	sets, err := server.ListIfServed[resourceSet](ctx, i.kube, operatorAPI+"/resourcesets")
 	if err != nil {
@@ -119,10 +127,6 @@ func (i *Install) wantedBackup(ctx context.Context) (backupSpec, error) {
 	}
 	if spec.ResourceSet == "" {
 		return spec, fmt.Errorf("%w: the rancher-backup operator, with its full resource set, is not installed in the local cluster", upgrade.ErrNoBackup)
-	}
-	backups, err := rancher.List[backup](ctx, i.kube, operatorAPI+"/backups", nil)
-	if err != nil {
-		return spec, err
 	}
 	var template backup
 	for _, candidate := range backups {
