@@ -23,7 +23,7 @@ func object(apiVersion, kind, name, rest string) string {
 
 func TestHazardsThatTheAPIShows(t *testing.T) {
 	const management = "management.cattle.io/v3"
-	externallyManaged := `{ name: capi, kind: generic, version: v1.33.5, annotations: { provisioning.cattle.io/externally-managed: "true" } }`
+	externallyManaged := `{ name: capi, kind: imported-rke2, version: v1.33.5+rke2r1, annotations: { provisioning.cattle.io/externally-managed: "true" } }`
 	for _, c := range []struct {
 		want, from, to string
 		// objects, settings and cluster bring the hazard about, and cure takes it away again.

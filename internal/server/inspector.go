@@ -42,7 +42,7 @@ type Inspector struct {
 // verification is what one call of Verify leaves for the next.
 type verification struct {
 	rancher version.Version
-	endedAt time.Time
+	beganAt time.Time
 	// passed has the clusters, by id, whose own API had nothing to hold against a hop.
 	passed map[string]bool
 	// repairable has the cluster of each finding that names a repair, by key.
@@ -145,16 +145,16 @@ func (i *Inspector) hopsInFlight(ctx context.Context, clusters []*cluster.Object
 
 // Verify implements upgrade.Inspector.
 func (i *Inspector) Verify(ctx context.Context) []finding.Finding {
+	now := i.Clock.Now()
 	running, clusters, err := i.survey(ctx)
 	if err != nil {
 		return []finding.Finding{CouldNotTell(clustersUnread.ID, Subject.Name, err, "list on /v3/clusters")}
 	}
-	// While a few clusters are waited for, the rest are not asked again at every poll. The pause of a hold ends that.
-	gap := i.Clock.Now().Sub(i.last.endedAt)
-	if i.last.rancher != running.Version || gap > min(2*i.Settings.PollInterval, i.Settings.StableFor/2) {
+	// While a few clusters are waited for, the rest are not asked again at every poll. The end of a hold asks them all.
+	if i.last.rancher != running.Version || now.Sub(i.last.beganAt) >= i.Settings.StableFor*9/10 {
 		i.last = verification{rancher: running.Version, passed: map[string]bool{}, repairable: map[string]cluster.Cluster{}}
 	}
-	defer func() { i.last.endedAt = i.Clock.Now() }()
+	i.last.beganAt = now
 	return slices.Concat(i.ownHealth(ctx, running.Version), i.clusterHealth(ctx, running.Version, clusters), countBootstrapping(clusters))
 }
 

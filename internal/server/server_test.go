@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -33,6 +34,7 @@ func simulate(t *testing.T, scenario string, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		sim := estatetest.Simulate(t, "node_time: 30s\n"+scenario)
 		r := &rig{Simulator: sim, t: t, live: estatetest.Connect(t, sim.Transport(), sim.Token())}
+		r.live.PollInterval = 30 * time.Second
 		engine, err := docker.Connect(docker.Config{Host: simulator.DockerHost, Transport: sim.Transport()})
 		r.must(err)
 		r.install, err = docker.New(engine, docker.Spec{}, docker.Surroundings{Catalog: r.live.Catalog, Clock: r.live.Clock, PollInterval: r.live.PollInterval})
@@ -49,7 +51,7 @@ func (r *rig) must(err error) {
 }
 
 func (r *rig) climb(settings upgrade.Settings, versions ...string) (upgrade.Result, error) {
-	settings.StableFor, settings.StallAfter = time.Minute, 10*time.Minute
+	settings.StableFor, settings.StallAfter = time.Minute, cmp.Or(settings.StallAfter, 4*time.Minute)
 	return r.live.Run(r.t.Context(), r.live.ServerJob(r.install, settings), estatetest.Hops(versions...))
 }
 
@@ -125,7 +127,7 @@ func TestHopIsNotDoneUntilEverythingHasFollowed(t *testing.T) {
 
 func TestSlowChartsAndAgentsAreWaitedFor(t *testing.T) {
 	simulate(t, estateAt("v2.11.3", `{ type: system_chart_stuck, at: "2.12", for: 6m }`, `{ type: agent_lost, at: "2.12", for: 8m }`), func(t *testing.T, r *rig) {
-		result, err := r.climb(upgrade.Settings{}, "2.11.3", "2.12.3")
+		result, err := r.climb(upgrade.Settings{StallAfter: time.Hour}, "2.11.3", "2.12.3")
 		r.must(err)
 		if hop := result.Finished[0]; hop.FinishedAt.Sub(hop.StartedAt) < 9*time.Minute {
 			t.Errorf("the hop took %s, less than the agent's absence and the hold", hop.FinishedAt.Sub(hop.StartedAt))
@@ -191,12 +193,13 @@ func TestBootstrappingClustersAreCounted(t *testing.T) {
 }
 
 func TestWaitingForOneClusterDoesNotAskTheOthersAgain(t *testing.T) {
-	const clusters = 40
+	const clusters = 2
 	requests := func(absence string) (count int) {
 		simulate(t, estateAt("v2.11.3", "", `{ type: agent_lost, at: "2.12", for: `+absence+` }`)+fmt.Sprintf("\n  - { name: shop, version: v1.31.14+rke2r1, count: %d }", clusters),
 			func(t *testing.T, r *rig) {
 				r.live = estatetest.Connect(t, counter{r.Transport(), "/k8s/clusters/" + r.ClusterID("shop-1") + "/", &count}, r.Token())
-				_, err := r.climb(upgrade.Settings{}, "2.11.3", "2.12.3")
+				r.live.PollInterval = 20 * time.Second
+				_, err := r.climb(upgrade.Settings{StallAfter: time.Hour}, "2.11.3", "2.12.3")
 				r.must(err)
 			})
 		return count

@@ -64,7 +64,7 @@ func (c *cluster) noticeAgent() {
 	}
 	c.agentGone = gone
 	if !gone {
-		c.deployAgent()
+		c.updateAgent()
 		for _, n := range c.nodes {
 			c.editNode(n, func(Object) {})
 		}
@@ -73,6 +73,16 @@ func (c *cluster) noticeAgent() {
 }
 
 func (s *Simulator) agentImage() string { return "rancher/rancher-agent:" + s.rancher.version.String() }
+
+// updateAgent lets a cluster that is connected catch up with Rancher.
+func (c *cluster) updateAgent() {
+	c.deployAgent()
+	for _, e := range extensions {
+		if e.agentUpdated != nil {
+			e.agentUpdated(c)
+		}
+	}
+}
 
 // deployAgent rolls the cluster's agent out at Rancher's version.
 func (c *cluster) deployAgent() {

@@ -73,7 +73,9 @@ func (s *Simulator) rollOutRancher() {
 	}
 	to := versionOfImage(imageOf(deployment.child("spec", "template")))
 	if to.major == 2 && (to != s.rancher.version || !s.rancher.up) {
-		s.beginRancherHop(to)
+		if to.compareCore(s.rancher.version) > 0 {
+			s.beginRancherHop(to)
+		}
 		if s.rancherFault("replica_stuck") == nil {
 			if s.rancher.up {
 				s.helm.old = s.rancher.version

@@ -124,13 +124,8 @@ func (s *Simulator) agentsFollow() {
 		if c.unreachable() != nil {
 			continue
 		}
-		c.deployAgent()
+		c.updateAgent()
 		c.publishHealth()
-		for _, e := range extensions {
-			if e.agentUpdated != nil {
-				e.agentUpdated(c)
-			}
-		}
 	}
 	if h := s.rancher.hop; h != nil && h.to == s.rancher.version.String() {
 		s.record(Event{Type: "done", Subject: rancherSubject, From: h.from, To: h.to})

@@ -120,7 +120,7 @@ func eachText(path string, value any, visit func(path, text string)) {
 var (
 	passwordPath = regexp.MustCompile(`(?i)(password|_token|_secret)$`)
 	urlWithLogin = regexp.MustCompile(`://[^/@\s]+:[^/@\s]+@`)
-	privatePath  = regexp.MustCompile(`(?i)pass|secret|token|key|credential|^proxy$|^extraEnv\.[^.]*[A-Z_]{2}`)
+	privatePath  = regexp.MustCompile(`(?i)pass|secret|token|key|credential|^proxy$|^extraEnv\.`)
 )
 
 // password returns the path of a value that is surely secret, if there is one.
@@ -139,7 +139,7 @@ func redact(words string, supplied values, changes []Change) string {
 	var secrets []string
 	collect := func(from values, all bool) {
 		eachText("", map[string]any(from), func(path, text string) {
-			if len(text) >= shortest && (all || privatePath.MatchString(path) || urlWithLogin.MatchString(text)) {
+			if len(text) >= shortest && (all || privatePath.MatchString(path) && !strings.HasSuffix(path, ".name") || urlWithLogin.MatchString(text)) {
 				quoted := strconv.Quote(text)
 				secrets = append(secrets, text, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(text)))
 			}
