@@ -20,12 +20,12 @@ test: build
 test-acceptance: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -count 1 -timeout 20m $(TESTARGS) ./internal/provider ./internal/e2e ./internal/examples
 
-# Seeded runs with injected faults. `make test` has the first few.
+# A kill at every write, and seeded runs with injected faults. `make test` has a slice of both.
 CHAOS_RUNS ?= 10000
 CHAOS_SEED ?= 1
 .PHONY: chaos
 chaos:
-	CHAOS_RUNS=$(CHAOS_RUNS) CHAOS_SEED=$(CHAOS_SEED) $(GO) test -count 1 -timeout 0 $(TESTARGS) -run TestSeededChaos ./internal/chaos
+	CHAOS_RUNS=$(CHAOS_RUNS) CHAOS_SEED=$(CHAOS_SEED) $(GO) test -count 1 -timeout 0 $(TESTARGS) ./internal/chaos
 
 # Against the Rancher that RANCHER_URL names. Read-only unless RANCHER_TEST_CLUSTER and RANCHER_TEST_TARGET are set.
 test-live: build

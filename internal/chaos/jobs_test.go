@@ -2,8 +2,14 @@ package chaos
 
 import (
 	"context"
+	"errors"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server/docker"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
@@ -19,17 +25,30 @@ type job struct {
 
 const v127, v128, v129 = "v1.27.16+rke2r2", "v1.28.15+rke2r1", "v1.29.15+rke2r1"
 
-var clusterJob = job{
-	scenario: `
+var jobs = map[string]job{
+	"cluster": {
+		scenario: `
 rancher: {version: v2.9.3}
 clusters:
   - {name: prod, version: ` + v127 + `, workers: 1, rke_config: {machineGlobalConfig: {agent-token: ` + secret + `}}}`,
-	stops: map[string][]string{"prod": {v128, v129}},
-	plan:  planCluster,
+		stops: map[string][]string{"prod": {v128, v129}},
+		plan:  planCluster,
+	},
+	"docker": {
+		scenario: `
+rancher: {version: v2.9.3, install: docker}
+clusters: [{name: prod, version: ` + v128 + `}]`,
+		stops: map[string][]string{"rancher": {"v2.10.3"}},
+		plan:  planServer,
+	},
+	"rollout": {
+		scenario: `
+rancher: {version: v2.9.3, install: docker}
+clusters: [{name: edge, version: v1.27.16+k3s1}, {name: prod, version: ` + v127 + `}]`,
+		stops: map[string][]string{"edge": {"v1.28.15+k3s1"}, "prod": {v128}, "rancher": {"v2.10.3"}},
+		plan:  planRollout,
+	},
 }
-
-// jobs are the ones that are killed, and raced, at every step.
-var jobs = map[string]job{"cluster": clusterJob}
 
 func planCluster(ctx context.Context, p *process) (func(context.Context) error, error) {
 	survey, objects, err := p.Find(ctx, "prod")
@@ -49,6 +68,57 @@ func planCluster(ctx context.Context, p *process) (func(context.Context) error, 
 		Offered: offered, Target: version.MustParse("1.29"), Accept: p.settings.Accept,
 	})
 	return applying(p, p.ClusterJob(objects.Cluster, p.settings), planned, standing)
+}
+
+func (p *process) docker() (server.Install, error) {
+	engine, err := docker.Connect(docker.Config{Host: simulator.DockerHost, Transport: p})
+	if err != nil {
+		return nil, err
+	}
+	return docker.New(engine, docker.Spec{}, docker.Surroundings{Catalog: p.Catalog, Clock: p.Clock, PollInterval: p.PollInterval})
+}
+
+func planServer(ctx context.Context, p *process) (func(context.Context) error, error) {
+	install, err := p.docker()
+	if err != nil {
+		return nil, err
+	}
+	standing, err := p.ServerStanding(ctx, install, p.settings)
+	if err != nil {
+		return nil, err
+	}
+	planned := route.PlanServer(p.Catalog, route.ServerRequest{
+		Server: route.Server{Version: standing.Desired, Edition: catalog.Community, Install: catalog.Docker}, Target: version.MustParse("2.10"),
+	})
+	return applying(p, p.ServerJob(install, p.settings), planned, standing)
+}
+
+func planRollout(ctx context.Context, p *process) (func(context.Context) error, error) {
+	install, err := p.docker()
+	if err != nil {
+		return nil, err
+	}
+	view, err := rollout.Look(ctx, p.Estate, install, p.settings)
+	if err != nil {
+		return nil, err
+	}
+	config := rollout.Config{
+		Rancher: version.MustParse("2.10"), Kubernetes: version.MustParse("1.28"), Waves: []rollout.Wave{{Name: "all", MaxParallel: 2}},
+	}
+	apply := rollout.Apply{
+		Estate: p.Estate, Install: install, Config: config, Snapshot: view.Snapshot,
+		Plan: rollout.NewPlan(p.Catalog, view.Snapshot, config), Settings: p.settings,
+	}
+	if len(apply.Plan.Refusals) > 0 {
+		return nil, apply.Plan.Refusals[0]
+	}
+	return func(ctx context.Context) error {
+		outcome, err := apply.Run(ctx)
+		for _, failure := range outcome.Failures {
+			err = errors.Join(err, failure)
+		}
+		return err
+	}, nil
 }
 
 func applying(p *process, work upgrade.Job, planned route.Route, standing upgrade.Standing) (func(context.Context) error, error) {

@@ -3,6 +3,7 @@ package chaos
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -13,19 +14,23 @@ func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
 	for name, j := range jobs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			points := 0
+			stride, tried := 1, 0
+			if name == "rollout" && os.Getenv("CHAOS_RUNS") == "" {
+				// It repeats the writes of the other two, so the quick slice takes a sample.
+				stride = 7
+			}
 			// The count of writes is not fixed, so go on until a run outlives its kill.
-			for killed := true; killed; points++ {
-				point := killPoint{write: points/2 + 1, after: points%2 == 1}
+			for killed := true; killed; tried++ {
+				point := killPoint{write: tried*stride/2 + 1, after: tried*stride%2 == 1}
 				killed = false
 				t.Run(fmt.Sprintf("%+v", point), func(t *testing.T) {
 					synctest.Test(t, func(t *testing.T) { killed = killAndApplyAgain(t, j, point) })
 				})
 			}
-			if points < 10 {
-				t.Errorf("only %d kills were tried", points-1)
+			if tried < 10 {
+				t.Errorf("only %d kills were tried", tried-1)
 			}
-			t.Logf("%d kills", points-1)
+			t.Logf("%d kills", tried-1)
 		})
 	}
 }

@@ -40,36 +40,32 @@ func (w *world) checkEachOnce() {
 		if !slices.Equal(got, want) {
 			w.t.Errorf("%s: events are %q, want %q", subject, got, want)
 		}
-		if history := w.historyOf(subject); !slices.Equal(history, stops) {
-			w.t.Errorf("%s: the journal's history is %q, want %q", subject, history, stops)
+		var history []string
+		record := w.journalOf(subject)
+		for _, hop := range record.History {
+			if hop.Verified && hop.RestorePoint != "" {
+				history = append(history, "v"+strings.TrimPrefix(hop.To.String(), "v"))
+			}
+		}
+		if !slices.Equal(history, stops) || strings.Contains(fmt.Sprint(record.Hop, record.History), secret) {
+			w.t.Errorf("%s: the journal is %+v, want verified hops to %q, each with a restore point, and no secret", subject, record, stops)
 		}
 	}
 }
 
-func (w *world) historyOf(subject string) (stops []string) {
+// journalOf reads a subject's journal as a new process would.
+func (w *world) journalOf(subject string) journal.Record {
 	w.t.Helper()
-	namespace, name := w.ClusterID(subject), "rancherupgrade-journal"
+	p := w.start(killPoint{}, 0)
+	var store journal.Store = journal.ForCluster(p.Client.Local(), w.ClusterID(subject))
 	if subject == "rancher" {
-		namespace, name = "local", "rancherupgrade-server-journal"
-	}
-	var stored []struct {
-		Metadata struct{ Namespace, Name string }
-		Data     map[string]string
-	}
-	w.must(json.Unmarshal(w.localObjects("configmaps"), &stored))
-	for _, configMap := range stored {
-		if configMap.Metadata.Namespace != namespace || configMap.Metadata.Name != name {
-			continue
-		}
-		record, err := journal.Decode([]byte(configMap.Data["journal.json"]))
+		install, err := p.docker()
 		w.must(err)
-		for _, hop := range record.History {
-			if hop.Verified && hop.RestorePoint != "" {
-				stops = append(stops, hop.To.String())
-			}
-		}
+		store = install.Journal()
 	}
-	return stops
+	record, err := journal.Read(w.t.Context(), store)
+	w.must(err)
+	return record
 }
 
 func (w *world) localObjects(resource string) []byte {

@@ -19,7 +19,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 )
 
-const quickRuns = 60
+const quickRuns = 40
 
 func fromEnvironment(t *testing.T, name string, unset uint64) uint64 {
 	t.Helper()
@@ -42,7 +42,7 @@ func TestSeededChaos(t *testing.T) {
 			t.Parallel()
 			t.Cleanup(func() {
 				if t.Failed() {
-					t.Logf("to repeat: make chaos CHAOS_SEED=%d CHAOS_RUNS=1", seed)
+					t.Logf("to repeat: make chaos CHAOS_SEED=%d CHAOS_RUNS=1 TESTARGS=-run=Seeded", seed)
 				}
 			})
 			synctest.Test(t, func(t *testing.T) { weather(t, seed) })
@@ -53,7 +53,8 @@ func TestSeededChaos(t *testing.T) {
 // storm is the bad luck of one seed.
 type storm struct {
 	*world
-	random *rand.Rand
+	jobName string
+	random  *rand.Rand
 	// rivalled is set where another writer sets versions, so that hops may rightly be repeated or not be ours.
 	rivalled bool
 	events   sync.WaitGroup
@@ -64,8 +65,12 @@ const stormLength = 4 * time.Minute
 
 // weather applies, as a patient operator would, until an apply succeeds. Once the storm is over one must.
 func weather(t *testing.T, seed uint64) {
-	s := &storm{random: rand.New(rand.NewPCG(seed, 0))}
-	s.world = newWorld(t, clusterJob, seed, fmt.Sprintf("latency: %s\nclock_skew: %s", s.upTo(200*time.Millisecond), s.skew()))
+	s := &storm{random: rand.New(rand.NewPCG(seed, 0)), jobName: "cluster"}
+	if s.chance(0.2) {
+		s.jobName = pick(s, "docker", "rollout")
+	}
+	t.Log("the job is", s.jobName)
+	s.world = newWorld(t, jobs[s.jobName], seed, fmt.Sprintf("latency: %s\nclock_skew: %s", s.upTo(200*time.Millisecond), s.skew()))
 	defer func() {
 		if t.Failed() {
 			t.Logf("events: %+v", s.Report().Events)
@@ -167,7 +172,9 @@ func (s *storm) breakRequests() {
 
 // disturb adds what is not a fault of requests: restarts, an expiring token, and other writers.
 func (s *storm) disturb() {
-	if down := s.upTo(3 * time.Minute); s.chance(0.25) {
+	// The other jobs restart Rancher themselves, and the rival knows only this one's route.
+	clusterOnly := s.jobName == "cluster"
+	if down := s.upTo(3 * time.Minute); clusterOnly && s.chance(0.25) {
 		s.later(fmt.Sprint("Rancher restarts in ", down), func() error {
 			s.StopRancher()
 			time.Sleep(down)
@@ -189,7 +196,7 @@ func (s *storm) disturb() {
 		})
 	}
 	back := s.chance(0.5)
-	switch s.rivalled = s.chance(0.3); {
+	switch s.rivalled = clusterOnly && s.chance(0.3); {
 	case !s.rivalled:
 	case s.chance(0.5):
 		s.later(fmt.Sprint("a rival sets the version; backwards: ", back), func() error { return s.rivalWrite(back) })
