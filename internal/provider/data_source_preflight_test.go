@@ -64,6 +64,7 @@ resource "rancherupgrade_cluster" "prod" {
   `+arguments+`
 }`)
 	}
+	workspace.Env = append(workspace.Env, "TF_LOG=TRACE", "TF_LOG_PATH=trace.log")
 	configure("")
 	workspace.Run(0, "plan").Says("[psp-removed-1.25] shop/cart (prod) will block the next hop", "records the PodSecurityPolicy cart")
 	workspace.Run(1, "apply", "-auto-approve").Says("Error", "[psp-removed-1.25]", "shop/cart", "Pod Security Admission")
@@ -74,7 +75,9 @@ resource "rancherupgrade_cluster" "prod" {
 	if done := w.Report().Filter("done", "prod"); len(done) != 1 {
 		t.Errorf("finished hops = %v, want one", done)
 	}
-	if state := workspace.Read("terraform.tfstate"); !strings.Contains(state, "psp-removed-1.25:shop/cart") || strings.Contains(state, "simulated-release-password") {
-		t.Errorf("the state should record the acceptance, and no release value:\n%s", state)
+	for _, file := range []string{"terraform.tfstate", "trace.log"} {
+		if content := workspace.Read(file); !strings.Contains(content, "psp-removed-1.25") || strings.Contains(content, "simulated-release-password") {
+			t.Errorf("%s should have the finding, and no value of its release", file)
+		}
 	}
 }
