@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/helmrelease"
 )
 
 // largeCluster makes each page of pods and releases when it is asked for, so that
@@ -27,16 +26,18 @@ type largeCluster struct {
 }
 
 // manifestOf is about size bytes of objects that compress as a real chart does, and one in a removed API.
-func manifestOf(size int) string {
-	var manifest strings.Builder
+func manifestOf(size int) []string {
+	documents := []string{"apiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: a\n"}
 	random := rand.New(rand.NewPCG(1, 2))
-	for manifest.Len() < size {
-		fmt.Fprintf(&manifest, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c%x\ndata:\n", random.Uint32())
+	for size > 0 {
+		var document strings.Builder
+		fmt.Fprintf(&document, "---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: c%x\ndata:\n", random.Uint32())
 		for range 40 {
-			fmt.Fprintf(&manifest, "  k%x: the description of a field, as a definition has thousands of them, in much the same words\n", random.Uint32()>>8)
+			fmt.Fprintf(&document, "  k%x: the description of a field, as a definition has thousands of them, in much the same words\n", random.Uint32()>>8)
 		}
+		documents, size = append(documents, document.String()), size-document.Len()
 	}
-	return manifest.String() + "---\napiVersion: autoscaling/v2beta2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: a\n"
+	return documents
 }
 
 func (c largeCluster) release(i int, withData bool) string {
@@ -106,8 +107,8 @@ func BenchmarkLargeCluster(b *testing.B) {
 	}
 	sim := estatetest.Simulate(b, large.scenario())
 	server := largeCluster{
-		next: sim.Transport(), small: packed("a", "", manifestOf(200<<10)), large: packed("a", "", manifestOf(12<<20)),
-		tooLarge: packed("a", "", strings.Repeat("a", 2*helmrelease.MaxInflated)),
+		next: sim.Transport(), small: packed("a", "", manifestOf(200<<10)...), large: packed("a", "", manifestOf(12<<20)...),
+		tooLarge: pastTheLimit(),
 	}
 	debug.FreeOSMemory()
 	peak := watchHeap()

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,14 +20,23 @@ const (
 	into125   = "v1.24.17+rke2r1 1.25"
 )
 
-// packed is a record as the API shows it in a Secret's data.
-func packed(chart, appVersion, manifest string) string {
+// packed is a record as the API shows it in a Secret's data. Its manifest comes in parts, so that a huge one need not be held whole.
+func packed(chart, appVersion string, manifest ...string) string {
 	var zipped bytes.Buffer
 	writer, _ := gzip.NewWriterLevel(&zipped, gzip.BestSpeed)
-	quoted, _ := json.Marshal(manifest)
-	_, _ = fmt.Fprintf(writer, `{"name":"any","config":{"a":"release-password"},"chart":{"metadata":{"name":%q,"appVersion":%q}},"manifest":%s}`, chart, appVersion, quoted)
+	_, _ = fmt.Fprintf(writer, `{"name":"any","config":{"a":"release-password"},"chart":{"metadata":{"name":%q,"appVersion":%q}},"manifest":"`, chart, appVersion)
+	for _, part := range manifest {
+		quoted, _ := json.Marshal(part)
+		_, _ = writer.Write(quoted[1 : len(quoted)-1])
+	}
+	_, _ = writer.Write([]byte(`"}`))
 	_ = writer.Close()
 	return base64.StdEncoding.EncodeToString(base64.StdEncoding.AppendEncode(nil, zipped.Bytes()))
+}
+
+func pastTheLimit() string {
+	const part = 1 << 16
+	return packed("bomb", "", slices.Repeat([]string{strings.Repeat(" ", part)}, helmrelease.MaxInflated/part)...)
 }
 
 func deployed(fullName, data string) string {
@@ -61,7 +71,7 @@ func TestRemovedAPIs(t *testing.T) {
 			want: are("warn removed-apis:autoscaling/v2beta2/horizontalpodautoscalers")},
 		example{
 			name: "records that cannot be read hide no others", rancher: rancher27, route: "v1.25.16+rke2r1 1.26", faults: recorded,
-			objects: are(deployed("a/bomb", packed("bomb", "", strings.Repeat(" ", helmrelease.MaxInflated))), deployed("a/damaged", "AAAA")),
+			objects: are(deployed("a/bomb", pastTheLimit()), deployed("a/damaged", "AAAA")),
 			want:    are("block removed-apis:shop/cart", "unknown removed-apis:a/bomb", "unknown removed-apis:a/damaged"), says: are("limit of 32 MiB"),
 		},
 	)
@@ -128,7 +138,7 @@ func TestOtherBlockingHazards(t *testing.T) {
 		return "rke_config: {machineSelectorConfig: [{config: {profile: " + name + "}}]}"
 	}
 	istio := func(appVersion string) []string {
-		return are(deployed("istio-system/rancher-istio", packed("rancher-istio", appVersion, "")))
+		return are(deployed("istio-system/rancher-istio", packed("rancher-istio", appVersion)))
 	}
 	basicAuth := func(user string) func(*check.Request) {
 		return func(r *check.Request) {
@@ -159,7 +169,7 @@ func TestLesserHazards(t *testing.T) {
 	}
 	const into124 = "v1.23.17+rke2r1 1.24"
 	windows := func(r *check.Request) { r.Objects.Nodes[2].Metadata.Labels["kubernetes.io/os"] = "windows" }
-	nginx := are(deployed("kube-system/rke2-ingress-nginx", packed("nginx", "", "")))
+	nginx := are(deployed("kube-system/rke2-ingress-nginx", packed("nginx", "")))
 	run(t,
 		example{name: "Docker", rancher: rancher27, route: into124, want: are("warn dockershim-1.24:prod"), edit: func(r *check.Request) {
 			rke1("{}")(r)
@@ -169,7 +179,7 @@ func TestLesserHazards(t *testing.T) {
 		example{name: "Windows under 2.9", edit: windows},
 		example{name: "Weave", route: "v1.26.15+rke2r1 1.27", edit: rke1(`{"network": {"plugin": "weave"}}`), want: are("warn weave-1.27:prod")},
 		example{name: "add-ons under 2.6.8", rancher: "version: v2.6.8", route: into124, edit: rke1(`{"addons": "---"}`), want: are("warn rke1-user-addons-removed:prod")},
-		example{name: "Traefik", rancher: "version: v2.11.3", route: "v1.31.9+k3s1 1.32", objects: are(deployed("kube-system/traefik", packed("traefik", "", ""))), want: are("warn k3s-traefik-3:prod")},
+		example{name: "Traefik", rancher: "version: v2.11.3", route: "v1.31.9+k3s1 1.32", objects: are(deployed("kube-system/traefik", packed("traefik", ""))), want: are("warn k3s-traefik-3:prod")},
 		example{name: "ingress-nginx", rancher: "version: v2.14.3", route: "v1.35.1+rke2r1 1.36 1.37", objects: nginx,
 			want: are("warn ingress-nginx-removed-1.37:prod", "warn ingress-nginx-retired-1.36:prod")},
 	)

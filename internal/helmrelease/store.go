@@ -23,8 +23,8 @@ const (
 // OwnLabel marks a revision that this provider made. Its value is the revision's number, since later revisions inherit labels.
 const OwnLabel = "rancherupgrade.io/revision"
 
-// recordsInPage keeps a page of full Secrets below 14 MiB.
-const recordsInPage = "10"
+// recordsInPage keeps a page of full Secrets below 7 MiB.
+const recordsInPage = "5"
 
 // Revision is what a record's labels say.
 type Revision struct {
