@@ -28,10 +28,14 @@ func newService(t *testing.T) *service {
 	if runtime.GOOS == "windows" {
 		t.Skip("the service's workers run Linux")
 	}
+	t.Parallel()
 	s := &service{world: newWorld(t), t: t, shared: t.TempDir(), files: example(t)}
 	binary, err := tftest.Binary()
 	check(t, err)
-	run(t, filepath.Join(tftest.Root(), "scripts", "install"), binary, "0.1.0", filepath.Join(s.shared, "mirror"))
+	// Terraform hashes an installed provider at every command, which for the program itself would be most of the test's time.
+	launcher := filepath.Join(s.shared, "launcher")
+	check(t, os.WriteFile(launcher, fmt.Appendf(nil, "#!/bin/sh\nexec %q\n", binary), 0o700))
+	run(t, filepath.Join(tftest.Root(), "scripts", "install"), launcher, "0.1.0", filepath.Join(s.shared, "mirror"))
 	s.files["backend.tf"] = fmt.Sprintf("terraform {\n  backend \"local\" { path = %q }\n}", filepath.Join(s.shared, "state"))
 	return s
 }

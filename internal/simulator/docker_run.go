@@ -95,16 +95,19 @@ func (e *dockerEngine) startContainer(c *dockerContainer, _ *http.Request) *repl
 // runRancher reports the version in the container's environment, whatever the image is.
 func (e *dockerEngine) runRancher(c *dockerContainer) {
 	e.markRunning(c)
-	e.sim.beginRancherHop(c.image.version)
 	message, exits := "ERROR: Rancher must be ran with the --privileged flag when running outside of Kubernetes", !c.HostConfig.Privileged
 	if !exits && c.image.version != e.sim.rancher.version {
 		message, exits = e.strike("container_exits", c.image.version, "[FATAL] k3s exited with: exit status 1")
 	}
+	reported, err := parseRancherVersion(c.variable("CATTLE_SERVER_VERSION"))
+	if err != nil {
+		reported = c.image.version
+	}
+	if exits || reported != c.image.version {
+		// The image has opened the data all the same.
+		e.sim.beginRancherHop(c.image.version)
+	}
 	if !exits {
-		reported, err := parseRancherVersion(c.variable("CATTLE_SERVER_VERSION"))
-		if err != nil {
-			reported = c.image.version
-		}
 		e.sim.startRancher(reported)
 		return
 	}
