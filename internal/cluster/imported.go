@@ -145,7 +145,7 @@ func (imported) recovery(cluster Cluster, hop journal.Entry) string {
 	if hop.RestorePoint == "" {
 		return ""
 	}
-	return fmt.Sprintf("To go back to %s: set that version on the cluster in Rancher and delete the rancher-managed Plans in cattle-system, install it on every node, "+
-		"and restore the snapshot on the first server with `%s server --cluster-reset --cluster-reset-restore-path=PATH`. "+
+	return fmt.Sprintf("To go back to %s, install it on every node, and restore the snapshot on the first server with `%s server --cluster-reset --cluster-reset-restore-path=PATH`. "+
+		"Rancher upgrades the cluster again unless its version there is set back, or its version management is off. "+
 		"A restore stops the cluster and loses every change since the snapshot.", hop.From, cluster.Kind.Distribution())
 }

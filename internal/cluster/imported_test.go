@@ -200,3 +200,16 @@ func TestAHopThatWasNotRefusedAtPlanIsStillNotWritten(t *testing.T) {
 		wantFailure(t, err, "cluster-not-upgradable:prod", "observe_only")
 	})
 }
+
+func TestLocalHopRidesOutRanchersOwnAbsence(t *testing.T) {
+	simulate(t, "v2.9.3, install: helm", "{name: local, kind: imported-k3s, version: v1.28.15+k3s1, control_planes: 3}", func(t *testing.T, w *world) {
+		job, outages := w.job(upgrade.Settings{StableFor: time.Minute}), 0
+		job.Report = func(progress upgrade.Progress) { outages += strings.Count(progress.String(), "503") }
+		result, err := upgrade.Run(t.Context(), job, estatetest.Hops(k3sVersions[:2]...))
+		w.must(err)
+		w.wantNodesAt(k3sVersions[1])
+		if outages == 0 || len(result.Standing.History) != 1 {
+			t.Errorf("Rancher was seen away %d times, and the history is %v", outages, result.Standing.History)
+		}
+	})
+}

@@ -37,6 +37,7 @@ var (
 	restorePlanned = finding.Define(finding.Rule{
 		ID: "restore-planned", Stage: finding.StageRoute, Severity: finding.Warn,
 		Meaning: "The plan invokes the restore action. This says what it will go back to.",
+		Remedy:  "If rancher2_cluster_v2 manages this cluster, first add rke_config[0].etcd_snapshot_restore to its ignore_changes: the request stays in the spec, and to change it can restore again.",
 	})
 )
 

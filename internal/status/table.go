@@ -85,8 +85,9 @@ func detailsOf(row Row) string {
 	var lines []string
 	if hop := row.Hop; hop != nil && !hop.StartedAt.IsZero() {
 		lines = append(lines, fmt.Sprintf("hop: %s -> %s, begun %s: %s", hop.From, hop.To, clockTime(hop.StartedAt), steps[hop.Step]))
-		if hop.Progress != "" {
-			lines = append(lines, "the run last said: "+hop.Progress)
+		// What the run was waiting for is older than what follows.
+		if said, _, _ := strings.Cut(hop.Progress, " ("); said != "" {
+			lines = append(lines, "the run last said: "+said)
 		}
 		if hop.RestorePoint != "" {
 			lines = append(lines, "restore point: "+hop.RestorePoint)
