@@ -1,5 +1,6 @@
 // Package chaos has no code of its own. Its tests kill, race and starve whole
 // applies against the simulator, and hold the outcome to the provider's promises.
 //
-// CHAOS_RUNS sets the number of seeded runs, and CHAOS_SEED the first seed.
+// By default they run a quick slice. CHAOS_RUNS turns on every kill and sets the
+// number of seeded runs, and CHAOS_SEED sets the first seed.
 package chaos

@@ -10,14 +10,16 @@ import (
 	"time"
 )
 
+// quickStrides thin the kills out, unless CHAOS_RUNS is set. They are odd, so that some come before a write and some after.
+var quickStrides = map[string]int{"cluster": 3, "docker": 3, "rollout": 13}
+
 func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
 	for name, j := range jobs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			stride, tried := 1, 0
-			if name == "rollout" && os.Getenv("CHAOS_RUNS") == "" {
-				// It repeats the writes of the other two, so the quick slice takes a sample.
-				stride = 7
+			if os.Getenv("CHAOS_RUNS") == "" {
+				stride = quickStrides[name]
 			}
 			// The count of writes is not fixed, so go on until a run outlives its kill.
 			for killed := true; killed; tried++ {

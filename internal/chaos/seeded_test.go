@@ -19,7 +19,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 )
 
-const quickRuns = 40
+const quickRuns = 30
 
 func fromEnvironment(t *testing.T, name string, unset uint64) uint64 {
 	t.Helper()
