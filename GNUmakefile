@@ -8,7 +8,7 @@ export CHECKPOINT_DISABLE := 1
 .PHONY: bench catalog build test test-live demo lint docs
 
 build:
-	$(GO) build -o bin/$(BINARY) .
+	$(GO) build -ldflags "-s -w" -o bin/$(BINARY) .
 	$(GO) build -o bin/rancher-sim ./internal/simulator/cmd/rancher-sim
 
 # Unit tests, and acceptance tests through the real terraform. TERRAFORM=tofu picks another program.
@@ -61,7 +61,7 @@ VERSION ?= $(or $(patsubst v%,%,$(shell git describe --tags --abbrev=0 --match '
 
 # Lays out a mirror in which a plain `terraform init`, or `tofu init`, finds the provider.
 install:
-	$(GO) build -ldflags "-X main.version=$(VERSION)" -o bin/install/$(BINARY) .
+	$(GO) build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/install/$(BINARY) .
 	GO="$(GO)" scripts/install bin/install/$(BINARY) "$(VERSION)" "$(PLUGIN_DIR)"
 
 # Against a real Podman, kube-apiserver and etcd, which it installs. Needs Linux, and root or sudo.

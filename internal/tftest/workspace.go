@@ -26,7 +26,7 @@ func Root() string {
 // Binary returns the provider, built into the checkout's bin. That costs nothing when it is current.
 var Binary = sync.OnceValues(func() (string, error) {
 	binary := filepath.Join(Root(), "bin", binaryName)
-	build := exec.Command("go", "build", "-o", binary, ".")
+	build := exec.Command("go", "build", "-ldflags", "-s -w", "-o", binary, ".")
 	build.Dir = Root()
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building the provider: %w\n%s", err, output)

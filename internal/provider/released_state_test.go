@@ -1,0 +1,69 @@
+package provider
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/tftest"
+)
+
+// storedAttributes gives each resource's attributes in a state file, by type.
+func storedAttributes(t *testing.T, state string) map[string]map[string]any {
+	t.Helper()
+	var file struct {
+		Resources []struct {
+			Type      string
+			Instances []struct{ Attributes map[string]any }
+		}
+	}
+	if err := json.Unmarshal([]byte(state), &file); err != nil {
+		t.Fatal(err)
+	}
+	attributes := map[string]map[string]any{}
+	for _, resource := range file.Resources {
+		attributes[resource.Type] = resource.Instances[0].Attributes
+	}
+	return attributes
+}
+
+// Each folder has a state that a release wrote, its configuration, and the estate as that apply left it, less its journals.
+func TestReleasedStateOpensWhole(t *testing.T) {
+	t.Parallel()
+	folders, _ := filepath.Glob("testdata/state-*")
+	if len(folders) == 0 {
+		t.Fatal("no state is kept")
+	}
+	for _, folder := range folders {
+		t.Run(filepath.Base(folder), func(t *testing.T) {
+			workspace := tftest.NewWorkspace(t)
+			if err := os.CopyFS(workspace.Dir, os.DirFS(folder)); err != nil {
+				t.Fatal(err)
+			}
+			released := workspace.Read("state.json")
+			workspace.Write("terraform.tfstate", released)
+			w := newWorld(t, workspace.Read("scenario.yaml"))
+			workspace.Configure(w.endpoint, "", "docker = { host = \""+w.endpoint.DockerHost+"\" }")
+
+			// With no refresh, the plan rests on the stored private state, and asks Rancher nothing.
+			workspace.Run(0, "plan", "-refresh=false", "-detailed-exitcode")
+			if requests := w.Report().Requests; requests != 0 {
+				t.Errorf("the private state was not read: %d requests were made in its place", requests)
+			}
+
+			workspace.Run(0, "apply", "-refresh-only", "-auto-approve")
+			refreshed := storedAttributes(t, workspace.Read("terraform.tfstate"))
+			for resource, attributes := range storedAttributes(t, released) {
+				for name, value := range attributes {
+					// The simulator is new, and has no guard.
+					changes := name == "hops" || resource == "rancherupgrade_guard" && (name == "status" || name == "summary")
+					if !changes && !reflect.DeepEqual(refreshed[resource][name], value) {
+						t.Errorf("%s.%s was %v, and is %v", resource, name, value, refreshed[resource][name])
+					}
+				}
+			}
+		})
+	}
+}
