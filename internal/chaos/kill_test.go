@@ -59,6 +59,28 @@ func killAndApplyAgain(t *testing.T, j job, point killPoint) (killed bool) {
 	return killed
 }
 
+// Both runs come back from the outage believing in a lock that has lapsed.
+func TestAnOutageThatOutlastsTheLockCostsNoSecondBackup(t *testing.T) {
+	for _, outageAt := range []time.Duration{2 * time.Second, 12 * time.Second} {
+		for _, length := range []time.Duration{130 * time.Second, 165 * time.Second, 175 * time.Second} {
+			synctest.Test(t, func(t *testing.T) {
+				w := newWorld(t, jobs["cluster"], uint64(length), "latency: 10ms")
+				var workspaces sync.WaitGroup
+				for _, p := range []*process{w.start(killPoint{}, 0), w.start(killPoint{}, 0)} {
+					workspaces.Go(func() { t.Log(w.apply(p)) })
+				}
+				time.Sleep(outageAt)
+				w.StopRancher()
+				time.Sleep(length)
+				w.must(w.StartRancher(""))
+				workspaces.Wait()
+				w.checkFinished()
+				w.checkEachOnce()
+			})
+		}
+	}
+}
+
 func TestTwoWorkspacesMakeEachHopOnce(t *testing.T) {
 	for name, j := range jobs {
 		for _, lag := range []time.Duration{0, 15 * time.Millisecond, 20 * time.Second, 50 * time.Second, 100 * time.Second} {

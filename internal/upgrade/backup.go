@@ -31,8 +31,11 @@ func (r *run) backUp(ctx context.Context, hop Hop) error {
 }
 
 func (r *run) backupStep(ctx context.Context) (outlook, error) {
-	if r.keeper.rival() != "" {
-		return outlook{}, r.confirmLock(ctx)
+	// An outage can outlast the lock, and the next renewal may be some way off.
+	if r.keeper.rival() != "" || r.keeper.failing.Load() {
+		if err := r.confirmLock(ctx); err != nil {
+			return outlook{}, err
+		}
 	}
 	waitingFor, err := r.Driver.Backup(ctx, &Work{run: r}, r.seen)
 	if waitingFor == "" {

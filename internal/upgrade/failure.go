@@ -85,6 +85,8 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
 	defer cancel()
 	backupFailed := hop != nil && hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
+	// Losing touch with the server says nothing of the backup, which the next run takes over.
+	backupFailed = backupFailed && failure.Causes[0].ID != requestFailed.ID
 	if (hop.Written() && failure.InFlight || backupFailed) && failure.Causes[0].ID != interrupted.ID {
 		// The error carries the same, so a journal that cannot be reached loses nothing.
 		_ = r.amend(ctx, func(entry *journal.Entry) { entry.Failure = failure.Causes })

@@ -15,6 +15,8 @@ type keeper struct {
 	// turn keeps the run's own renewal from racing the one in the background.
 	turn   chan struct{}
 	lostTo atomic.Pointer[string]
+	// failing is set from a renewal that failed until one succeeds.
+	failing atomic.Bool
 }
 
 func (k *keeper) rival() string {
@@ -36,6 +38,7 @@ func (k *keeper) renew(ctx context.Context) (string, error) {
 		return "", ctx.Err()
 	}
 	rival, err := k.lock.Hold(ctx)
+	k.failing.Store(err != nil)
 	if rival != "" {
 		k.lostTo.Store(&rival)
 	}
