@@ -39,6 +39,7 @@ func (w *world) expectStarts(want ...string) {
 }
 
 func TestRolloutInterleavesRancherAndItsClustersOverTwoApplies(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, smallEstate)
 	config := func(more string) string {
 		return w.config(rolloutOf(`
@@ -64,6 +65,21 @@ func TestRolloutInterleavesRancherAndItsClustersOverTwoApplies(t *testing.T) {
 			resource.TestMatchResourceAttr(rolloutAddress, "report", says("| dev | "+rke2127+" | "+rke2128, "| rancher | 2.9.3 | 2.10.3 |", ".tar.gz"))),
 	})
 	w.expectStarts("dev", "prod-1", "prod-2", "rancher", "dev", "prod-1", "prod-2")
+}
+
+func TestRolloutByHelmMovesTheLocalClusterLast(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `
+rancher: { version: v2.9.3, install: helm }
+node_time: 20ms
+clusters:
+  - { name: local, kind: imported-rke2, version: v1.27.16+rke2r2 }
+  - { name: prod, version: v1.27.16+rke2r2 }`)
+	runSteps(t, resource.TestStep{
+		Config: w.hostConfig("rollout", `rancher_version = "2.10"`+"\n"+`helm = { repository = "CHARTS" }`+"\n"+`stall_after = "20s"`),
+		Check:  attributes("rancherupgrade_rollout.this", "status", "complete", "current_rancher_version", "2.10.3", "clusters.local.current_version", rke2128),
+	})
+	w.expectStarts("prod", "local", "rancher")
 }
 
 func TestRolloutKeepsToItsPlanWhenTheEstateChanges(t *testing.T) {

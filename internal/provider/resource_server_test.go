@@ -20,7 +20,10 @@ clusters: [{ name: prod, version: v1.28.15+rke2r1, workers: 1 }]`
 }
 
 // serverConfig has the provider reach the simulator's local cluster and its charts.
-func (w *world) serverConfig(arguments string) string {
+func (w *world) serverConfig(arguments string) string { return w.hostConfig("server", arguments) }
+
+// hostConfig is serverConfig for either resource that moves Rancher.
+func (w *world) hostConfig(resourceType, arguments string) string {
 	access := []string{fmt.Sprintf("docker = { host = %q }", w.endpoint.DockerHost)}
 	if host := w.endpoint.KubernetesHost; host != "" {
 		access = []string{
@@ -29,7 +32,7 @@ func (w *world) serverConfig(arguments string) string {
 		}
 	}
 	return w.config(`
-resource "rancherupgrade_server" "this" {
+resource "rancherupgrade_`+resourceType+`" "this" {
   stable_for = "0s"
   `+strings.ReplaceAll(arguments, "CHARTS", w.endpoint.URL+simulator.ChartRepository)+`
 }`, access...)

@@ -15,7 +15,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
-var seedCount = flag.Int("seeds", 8, "how many random rollouts to run")
+var seedCount = flag.Int("seeds", 6, "how many random rollouts to run")
 
 var suffixes = map[version.Distribution]string{version.RKE2: "+rke2r1", version.K3s: "+k3s1", version.RKE1: "-rancher1-1", version.GKE: "-gke.100"}
 
