@@ -42,6 +42,7 @@ catalog:
 BENCH ?= .
 bench: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 1h ./...
+	$(GO) test -count 1 -run VirtualTime -v ./internal/rollout -measure
 
 lint:
 	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }

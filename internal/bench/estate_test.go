@@ -63,28 +63,3 @@ func BenchmarkRolloutApplyOfOneMinor(b *testing.B) {
 		return r.measure("apply", "-auto-approve")
 	})
 }
-
-// BenchmarkRolloutAgainstTheLeastTime compares a whole apply with what no client could better.
-func BenchmarkRolloutAgainstTheLeastTime(b *testing.B) {
-	const (
-		clusters, atOnce = 200, 20
-		stableFor        = 2 * time.Second
-		// The simulator keeps a cluster busy with its snapshot for this share of a node's time.
-		snapshotShare = 0.9
-	)
-	for _, nodeTime := range []time.Duration{500 * time.Millisecond, 2 * time.Second} {
-		b.Run(fmt.Sprint(nodeTime, " a node"), func(b *testing.B) {
-			for b.Loop() {
-				r := newRig(b, fmt.Sprintf("node_time: %s\nclusters: [{name: shop, version: v1.27.16+rke2r2, count: %d, control_planes: 3, workers: 3}]", nodeTime, clusters))
-				r.configure(nodeTime/4, rolloutTo("1.28", fmt.Sprintf("stable_for = %q\nwaves = [{ name = \"all\", max_parallel = %d }]", stableFor, atOnce)))
-				spent := r.measure("apply", "-auto-approve")
-				busy := clusters * (stableFor + time.Duration(snapshotShare*float64(nodeTime)))
-				for _, event := range r.sim.Report().Events {
-					busy += map[string]time.Duration{"start": -time.Millisecond, "done": time.Millisecond}[event.Type] * time.Duration(event.MS)
-				}
-				r.report(spent, clusters)
-				b.ReportMetric(float64(spent.wall)/float64(busy/atOnce), "x-least")
-			}
-		})
-	}
-}
