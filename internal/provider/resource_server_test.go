@@ -2,8 +2,11 @@ package provider
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
@@ -83,4 +86,93 @@ resource "rancherupgrade_cluster" "prod" {
 			w.happened("backup rancher", "start rancher v2.9.3", "done rancher v2.9.3", "backup prod", "start prod v1.29.15+rke2r1", "done prod v1.29.15+rke2r1"),
 		),
 	})
+}
+
+func TestServerImportRoutesByTheChartSource(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario("{ version: v2.8.5, install: helm }"))
+	folder := t.TempDir()
+	w.must(os.WriteFile(filepath.Join(folder, "rancher-2.9.2.tgz"), simulator.Chart("2.9.2"), 0o600))
+	config := func(repository string) string {
+		return w.serverConfig(fmt.Sprintf("target_version = \"2.9\"\nhelm = { repository = %q }", repository)) + `
+import {
+  to = rancherupgrade_server.this
+  id = "server"
+}`
+	}
+	runSteps(t,
+		resource.TestStep{Config: config(filepath.Join(folder, "absent")), ExpectError: says("Cannot plan the upgrade", "absent")},
+		resource.TestStep{
+			PreConfig: w.wroteNothing, Config: config(folder),
+			Check: attributes(serverAddress, "hops.#", "1", "current_version", "2.9.2", "status", "complete"),
+		},
+		// At its target, it needs no chart.
+		resource.TestStep{PreConfig: func() { w.must(os.RemoveAll(folder)) }, Config: config(folder), PlanOnly: true},
+	)
+}
+
+func TestServerObservedOnly(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario("{ version: v2.8.5 }"))
+	const target = "target_version = \"2.9\"\n"
+	runSteps(t,
+		resource.TestStep{Config: w.serverConfig(target), ExpectError: says("Set helm or docker")},
+		resource.TestStep{
+			Config:      w.serverConfig(target + `helm = { repository = "x", hop_values = { "2.9" = "bootstrapPassword: x" } }`),
+			ExpectError: says("helm_secret_values"),
+		},
+		resource.TestStep{Config: w.serverConfig(target + "observe_only = true"), Check: attributes(serverAddress, "status", "pending", "current_version", "2.8.5", "hops.#", "0")},
+	)
+	w.wroteNothing()
+}
+
+func TestServerPlanHoldsOnlyTheRecoveryWhileRancherIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario(`{ version: v2.8.5, install: helm, faults: [{ type: replica_stuck, at: "2.9" }] }`))
+	config := func(stallAfter string) string {
+		return w.serverConfig("target_version = \"2.10\"\nhelm = { repository = \"CHARTS\" }\nstall_after = \"" + stallAfter + "\"")
+	}
+	// The pod starts only once an apply that was planned without Rancher has begun.
+	mendOnceLocked := func() {
+		w.StopRancher()
+		before := w.Report().Mutations
+		go func() {
+			for w.Report().Mutations == before && t.Context().Err() == nil {
+				time.Sleep(10 * time.Millisecond)
+			}
+			_ = w.ClearFaults("rancher", "")
+		}()
+	}
+	runSteps(t,
+		resource.TestStep{Config: config("1500ms"), ExpectError: says("[pod-failing]", "Restore point: rancherupgrade-2-8-5", "rollback rancher 1")},
+		resource.TestStep{
+			PreConfig: mendOnceLocked, Config: config("1m"), ExpectNonEmptyPlan: true,
+			Check: attributes(serverAddress, "hops.#", "0", "current_version", "2.9.3", "history.#", "1", "status", "pending"),
+		},
+		resource.TestStep{Config: config("1m"), Check: attributes(serverAddress, "hops.#", "1", "current_version", "2.10.3", "status", "complete")},
+	)
+}
+
+func TestPreflightOfTheServer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, `
+rancher: { version: v2.9.3, edition: prime, install: helm, values: { restrictedAdmin: true } }
+clusters: [{ name: prod, version: v1.30.14+rke2r1 }]`)
+	const release, api = "data.rancherupgrade_preflight.release", "data.rancherupgrade_preflight.api"
+	runSteps(t, resource.TestStep{
+		Config: w.serverConfig("target_version = \"2.9\"\nobserve_only = true") + fmt.Sprintf(`
+data "rancherupgrade_preflight" "release" {
+  target_version = "2.11"
+  helm           = { repository = %q }
+}
+data "rancherupgrade_preflight" "api" {
+  target_version = "2.11"
+}`, w.endpoint.URL+simulator.ChartRepository),
+		Check: resource.ComposeTestCheckFunc(
+			attributes(release, "blocked", "true", "findings.0.id", "restricted-admin-removed", "hops.0.to", "2.9.12", "hops.1.to", "2.10.12", "hops.2.to", "2.11.16"),
+			attributes(api, "blocked", "false", "passed", "false"),
+			resource.TestCheckTypeSetElemNestedAttrs(api, "findings.*", map[string]string{"id": "install-unchecked"}),
+		),
+	})
+	w.wroteNothing()
 }

@@ -39,7 +39,8 @@ func (s *Simulator) Follow(ctx context.Context, host string, client *http.Client
 				break
 			}
 		}
-		if err != nil {
+		// What an earlier follower set up around the release may stay.
+		if err != nil && (!errors.Is(err, errExists) || step.body.namespace() != "") {
 			return nil, fmt.Errorf("installing Rancher on the API server: %w", err)
 		}
 	}
@@ -216,7 +217,10 @@ func podLook(pod Object) string {
 	return look
 }
 
-var errAbsent = errors.New("404 Not Found")
+var (
+	errAbsent = errors.New("404 Not Found")
+	errExists = errors.New("409 Conflict")
+)
 
 func (f *Follower) call(ctx context.Context, method, path string, body Object) (Object, error) {
 	var payload io.Reader
@@ -242,6 +246,8 @@ func (f *Follower) call(ctx context.Context, method, path string, body Object) (
 		return nil, err
 	case response.StatusCode == http.StatusNotFound:
 		return nil, fmt.Errorf("%s %s: %w", method, path, errAbsent)
+	case response.StatusCode == http.StatusConflict:
+		return nil, fmt.Errorf("%s %s: %w", method, path, errExists)
 	case response.StatusCode >= http.StatusMultipleChoices:
 		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, answer)
 	}

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 )
 
@@ -150,4 +152,16 @@ func must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(strings.TrimSpace(err.Error()))
 	}
+}
+
+// Kubeconfig writes a user's kubeconfig, and returns its path.
+func (s *Server) Kubeconfig(t testing.TB, user string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	must(t, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:  map[string]*clientcmdapi.Cluster{"test": {Server: s.URL, CertificateAuthorityData: []byte(s.CACert)}},
+		AuthInfos: map[string]*clientcmdapi.AuthInfo{user: {Token: s.Token(user)}},
+		Contexts:  map[string]*clientcmdapi.Context{"test": {Cluster: "test", AuthInfo: user}}, CurrentContext: "test",
+	}, path))
+	return path
 }

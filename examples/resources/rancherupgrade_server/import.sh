@@ -1,0 +1,1 @@
+terraform import rancherupgrade_server.this server
