@@ -26,8 +26,4 @@ resource "rancherupgrade_server" "this" {
     # Or a folder of archives: "${path.module}/charts"
     repository = "oci://registry.example.com/charts"
   }
-
-  accept = {
-    "airgap-images" = "The images of 2.10.3 and 2.11.3 are mirrored."
-  }
 }

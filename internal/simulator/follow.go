@@ -156,7 +156,7 @@ func (s *Simulator) adopt(r *resource, actual Object) []apiCall {
 	if w.changed("metadata", "uid") && r != deploymentResource {
 		w.old = nil
 	}
-	if w.changed("metadata", "uid") || w.changed("spec") || w.changed("data") {
+	if w.changed("metadata", "uid") || w.changed("metadata", "generation") || w.changed("spec") || w.changed("data") {
 		w.next.set(w.old["status"], "status")
 		st.put(r, w.next)
 		for _, e := range extensions {

@@ -37,7 +37,7 @@ func init() {
 		},
 		written: func(w *write) {
 			ours := w.cluster.isLocal() && w.resource == deploymentResource && w.next.namespace() == systemNamespace && w.next.name() == "rancher"
-			if ours && w.sim.scenario.Rancher.Install == "helm" && w.changed("spec") {
+			if ours && w.sim.scenario.Rancher.Install == "helm" && (w.changed("spec") || w.changed("metadata", "generation")) {
 				w.sim.rollOutRancher()
 			}
 		},

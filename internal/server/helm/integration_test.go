@@ -46,7 +46,8 @@ func TestOnARealAPIServer(t *testing.T) {
 	api := testkube.Start(t, "viewer")
 
 	t.Run("kill at every write", func(t *testing.T) {
-		killAtEveryWrite(t, func(t *testing.T, test func(*testing.T, *rig)) { test(t, followed(t, api, "version: v2.11.3")) })
+		// A kill before a write leaves what a kill after the one before it does.
+		killAtEveryWrite(t, []bool{true}, func(t *testing.T, test func(*testing.T, *rig)) { test(t, followed(t, api, "version: v2.11.3")) })
 	})
 
 	t.Run("a chart whose kubeVersion the cluster fails", func(t *testing.T) {

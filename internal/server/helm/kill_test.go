@@ -52,12 +52,13 @@ func (k *killer) wrap(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// killAtEveryWrite kills the hop from 2.11.3 to 2.12.3, which has a hook, before and after each write, and then runs it again.
-func killAtEveryWrite(t *testing.T, inWorld func(*testing.T, func(*testing.T, *rig))) {
+// killAtEveryWrite kills the hop from 2.11.3 to 2.12.3, which has a hook, at each write, and then runs it again.
+// landings says whether the write lands first.
+func killAtEveryWrite(t *testing.T, landings []bool, inWorld func(*testing.T, func(*testing.T, *rig))) {
 	t.Helper()
 	var killed []string
 	for at, more := 1, true; more; at++ {
-		for _, after := range []bool{false, true} {
+		for _, after := range landings {
 			t.Run(fmt.Sprintf("write %d after=%t", at, after), func(t *testing.T) {
 				more = false
 				inWorld(t, func(t *testing.T, r *rig) {
@@ -96,7 +97,7 @@ func killAtEveryWrite(t *testing.T, inWorld func(*testing.T, func(*testing.T, *r
 }
 
 func TestKillAtEveryWrite(t *testing.T) {
-	killAtEveryWrite(t, func(t *testing.T, test func(*testing.T, *rig)) { simulate(t, "version: v2.11.3", test) })
+	killAtEveryWrite(t, []bool{false, true}, func(t *testing.T, test func(*testing.T, *rig)) { simulate(t, "version: v2.11.3", test) })
 }
 
 func TestInterruptLeavesNoPendingRevision(t *testing.T) {
