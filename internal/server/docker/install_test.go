@@ -280,3 +280,40 @@ func TestAMissingContainerIsNamed(t *testing.T) {
 		_ = wantFailure(t, err, "docker-container-not-found")
 	})
 }
+
+func TestAServerWithNoRestartPolicyIsStartedAgainAFewTimes(t *testing.T) {
+	for fault, recovers := range map[string]bool{"{type: container_exits, times: 1}": true, "{type: container_exits}": false} {
+		simulate(t, fault, func(t *testing.T, w world) {
+			install := w.install()
+			options := clone(must(install.instance(t.Context(), "rancher"))(t), "rancher", "rancher/rancher:v2.8.5")
+			options.HostConfig.RestartPolicy.Name = "no"
+			must(0, install.engine.remove(t.Context(), "rancher"))(t)
+			must(0, install.engine.start(t.Context(), must(install.engine.api.ContainerCreate(t.Context(), options))(t).ID))(t)
+			if _, err := w.run("2.8.5", "2.9.3"); recovers {
+				must(0, err)(t)
+			} else {
+				_ = wantFailure(t, err, "docker-container-exits")
+			}
+		})
+	}
+}
+
+func TestAnEngineOutageDuringTheArchive(t *testing.T) {
+	for lasts, riddenOut := range map[time.Duration]bool{time.Minute: true, time.Hour: false} {
+		simulate(t, "", func(t *testing.T, w world) {
+			time.AfterFunc(2*time.Minute, func() {
+				if err := w.AddFault("rancher", simulator.Fault{Type: "engine_down", For: lasts}); err != nil {
+					t.Error(err)
+				}
+			})
+			_, err := w.run("2.8.5", "2.9.3")
+			if !riddenOut {
+				_ = wantFailure(t, err, "docker-left-stopped")
+				time.Sleep(lasts)
+				_, err = w.run("2.8.5", "2.9.3")
+			}
+			must(0, err)(t)
+			w.wantEvents("backup v2.8.5, start v2.9.3, done v2.9.3")
+		})
+	}
+}
