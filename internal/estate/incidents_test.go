@@ -78,8 +78,8 @@ func (p *patient) succeeds() upgrade.Result {
 	return result
 }
 
-// fails checks the first cause, as id:subject, and phrases of the error.
-func (p *patient) fails(name string, phrases ...string) *upgrade.Failure {
+// fails checks the first cause, as id:subject, and phrases of the error. It returns all the causes.
+func (p *patient) fails(name string, phrases ...string) []finding.Finding {
 	p.t.Helper()
 	_, err := p.apply()
 	failure, ok := errors.AsType[*upgrade.Failure](err)
@@ -94,7 +94,7 @@ func (p *patient) fails(name string, phrases ...string) *upgrade.Failure {
 	if strings.Contains(failure.Error(), "simulated-addon-credential") {
 		p.t.Errorf("a release's value is in: %v", failure)
 	}
-	return failure
+	return failure.Causes
 }
 
 func (p *patient) examine(stallAfter time.Duration) upgrade.Standing {
@@ -151,9 +151,9 @@ func TestStall_NamesItsCause(t *testing.T) {
 				if test.owner {
 					p.useOwnerToken()
 				}
-				failure := p.fails(test.cause, test.phrase, "Rancher is still trying", "The next apply")
-				if waited := len(withID(failure.Causes, "stalled")) > 0; waited == test.endsEarly {
-					t.Errorf("waited for stall_after: %t\n%v", waited, failure)
+				causes := p.fails(test.cause, test.phrase, "Rancher is still trying", "The next apply")
+				if waited := len(withID(causes, "stalled")) > 0; waited == test.endsEarly {
+					t.Errorf("waited for stall_after: %t\n%v", waited, causes)
 				}
 			})
 		})
@@ -170,7 +170,7 @@ func TestStall_AnImageComesBeforeTheProbeThatWaitsForIt(t *testing.T) {
 	    involvedObject: { kind: DaemonSet, namespace: kube-system, name: proxy }, message: "Error creating: failed calling webhook" } ]`,
 		func(t *testing.T, p *patient) {
 			var got []string
-			for _, cause := range p.fails("image-pull-failed:calico-system/calico-node-a", "calico:v9").Causes[1:] {
+			for _, cause := range p.fails("image-pull-failed:calico-system/calico-node-a", "calico:v9")[1:] {
 				got = append(got, cause.Name())
 			}
 			want := []string{"probe-failing:server-1", "image-pull-failed:kube-system/elsewhere", "webhook-unavailable:kube-system/proxy", "stalled:prod"}
@@ -246,9 +246,9 @@ func TestClusterUser_DeniedInMidHopComesBeforeTheStaleMachine(t *testing.T) {
 			}
 			_ = p.AddFault("prod", simulator.Fault{Type: "cluster_user_denied"}) // The cause below shows that it took.
 		}()
-		failure := p.fails("rbac-denied:prod", "403", "[stale-machine] server-1")
-		if len(withID(failure.Causes, "stalled")) > 0 {
-			t.Errorf("waited for stall_after: %v", failure)
+		causes := p.fails("rbac-denied:prod", "403", "[stale-machine] server-1")
+		if len(withID(causes, "stalled")) > 0 {
+			t.Errorf("waited for stall_after: %v", causes)
 		}
 	})
 }
