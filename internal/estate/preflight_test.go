@@ -49,8 +49,8 @@ clusters: [{name: prod, version: v1.23.17+rke2r1, workers: 1, faults: [{type: ps
 func TestPreflight_AcceptLowersOnlyTheSubjectThatItNames(t *testing.T) {
 	withPatient(t, "faults: [{type: node_cordoned, node: worker-1}, {type: node_cordoned, node: worker-2}]", func(t *testing.T, p *patient) {
 		p.settings.Accept = finding.Accept(map[string]string{" Node-Cordoned:Worker-1 ": "maintenance"})
-		if failure := p.fails("node-cordoned:worker-2"); len(failure.Causes) != 1 {
-			t.Errorf("causes = %v, want only the node that was not accepted", failure.Causes)
+		if causes := p.fails("node-cordoned:worker-2"); len(causes) != 1 {
+			t.Errorf("causes = %v, want only the node that was not accepted", causes)
 		}
 		p.settings.Accept = finding.Accept(map[string]string{"node-cordoned": "maintenance"})
 		if accepted := p.succeeds().Finished[0].Accepted; !slices.Equal(accepted, []string{"node-cordoned:worker-1", "node-cordoned:worker-2"}) {
