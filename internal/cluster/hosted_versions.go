@@ -25,14 +25,7 @@ func (h hosted) offered(ctx context.Context, client *rancher.Client, objects *Ob
 	if err != nil {
 		return nil, fmt.Errorf("asking the cloud which versions %s can go to: %w", objects.Name, err)
 	}
-	offered := []version.Version{}
-	for _, name := range names {
-		if release, err := version.Parse(name); err == nil && !release.IsPrerelease() {
-			offered = append(offered, release)
-		}
-	}
-	slices.SortFunc(offered, version.Version.Compare)
-	return slices.Compact(offered), nil
+	return rancher.Releases(names), nil
 }
 
 // cloudQuery gives clusterID so that a cluster's owner can use a credential that belongs to someone else.

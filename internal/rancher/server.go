@@ -55,6 +55,11 @@ func (c *Client) Offered(ctx context.Context, distribution version.Distribution)
 	if err != nil {
 		return nil, fmt.Errorf("listing the %s versions on offer: %w", distribution, err)
 	}
+	return Releases(names), nil
+}
+
+// Releases keeps the names that are released versions, oldest first. It is never nil, which would mean that there is no list.
+func Releases(names []string) []version.Version {
 	offered := []version.Version{}
 	for _, name := range names {
 		if release, err := version.Parse(name); err == nil && !release.IsPrerelease() {
@@ -62,7 +67,7 @@ func (c *Client) Offered(ctx context.Context, distribution version.Distribution)
 		}
 	}
 	slices.SortFunc(offered, version.Version.Compare)
-	return slices.Compact(offered), nil
+	return slices.Compact(offered)
 }
 
 func (c *Client) offeredNames(ctx context.Context, distribution version.Distribution) ([]string, error) {

@@ -1,10 +1,12 @@
 package simulator
 
 import (
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 )
 
 func (b *bench) v3Path() string { return "/v3/clusters/" + b.ClusterID("prod") }
@@ -86,5 +88,26 @@ func TestVersionThatTheCloudIgnoresIsAppliedAndThenReverted(t *testing.T) {
 		same(t, "applied", b.read(b.v3Path()).str("appliedSpec", "eksConfig", "kubernetesVersion"), "1.28")
 		b.pass(refreshTime)
 		same(t, "spec", b.read(b.v3Path()).str("eksConfig", "kubernetesVersion"), "1.29")
+	})
+}
+
+// The recording has a downgrade, nonsense, a jump, and the jump taken back. No controller ran the Plans.
+func TestRecordedWritesToAnImportedClusterHaveTheSameEffects(t *testing.T) {
+	exchanges := loadRecording(t, "imported-v3-put-version-guards").items("exchanges")
+	simulate(t, recordedEstate, func(t *testing.T, b *bench) {
+		b.must(b.UpgradeOutside("imported", "v1.33.7+rke2r1"))
+		b.must(b.SetVersion("imported", "v1.33.7+rke2r1"))
+		b.must(b.SetVersion("imported", "v1.34.3+rke2r1"))
+		b.pass(10)
+		b.must(b.AddFault("imported", Fault{Type: "upgrade_controller_down"}))
+		for _, exchange := range exchanges {
+			note, path, later := exchange.str("note"), exchange.str("request", "path"), exchange.child("threeSecondsLater")
+			b.call(exchange.num("response", "status"), http.MethodPut, path, exchange.at("request", "body"))
+			time.Sleep(3 * time.Second)
+			same(t, note+": state", b.read(path).str("state"), later.str("state"))
+			plans, err := b.Objects("imported", "plans.upgrade.cattle.io")
+			b.must(err)
+			same(t, note+": Plans", fmt.Sprint([]string{plans[0].str("spec", "version"), plans[1].str("spec", "version")}), fmt.Sprint(later["planVersions"]))
+		}
 	})
 }

@@ -22,20 +22,22 @@ clusters:
   - {name: empty, id: c-m-29db4vg8, version: v1.33.7+rke2r1, labels: {env: dev}}
   - {name: scratch, id: c-m-vsdns94f, version: v1.33.7+rke2r1, labels: {env: prod}}
   - {name: k3s-empty, id: c-m-77ncl7dg, version: v1.33.7+k3s1, labels: {env: dev}}
-  - {name: imported, id: c-v7xzj, version: v1.34.3+rke2r1}
+  - {name: imported, id: c-v7xzj, kind: imported-rke2, version: v1.34.3+rke2r1, workers: 1}
 `
 
 // unmodelled are the recordings that are not replayed here, with the reason.
 var unmodelled = map[string]string{
-	"timeline-":              "compared as sequences, in timeline_test.go",
-	"imported-":              "replayed with the imported model",
-	"v3-cluster-put-partial": "is of an imported cluster",
-	"nonodes-":               "a simulated cluster has nodes",
-	"-create":                "clusters, tokens and bindings are made by the scenario",
-	"-subscribe":             "there are no watches",
-	"-watch":                 "there are no watches",
-	"releases-rke2-channels": "the provider reads no channels",
-	"v3-crtb-list":           "users hold their roles without stored bindings",
+	"timeline-":                      "compared as sequences, in timeline_test.go",
+	"-before-connect":                "a simulated cluster has been connected once",
+	"v3-cluster-put-partial":         "its answers were not recorded whole",
+	"imported-v3-cluster-upgrading":  "its answer was not recorded whole",
+	"imported-v3-put-version-guards": "compared by its effects, in kinds_test.go",
+	"nonodes-":                       "a simulated cluster has nodes",
+	"-create":                        "clusters, tokens and bindings are made by the scenario",
+	"-subscribe":                     "there are no watches",
+	"-watch":                         "there are no watches",
+	"releases-rke2-channels":         "the provider reads no channels",
+	"v3-crtb-list":                   "users hold their roles without stored bindings",
 }
 
 func loadRecording(t *testing.T, name string) Object {
@@ -87,6 +89,9 @@ func (r *replay) arrange() {
 		r.must(r.AddFault("empty", Fault{Type: "never_connected"}))
 	case has("disconnected"):
 		r.must(r.AddFault("imported", Fault{Type: "agent_disconnected"}))
+	case has("imported-upgrade-plans"):
+		r.must(r.SetVersion("imported", "v1.35.7+rke2r1"))
+		r.pass(0.5)
 	case has("failed-"), has("upgrading-") && !has("patch"):
 		if has("failed-") {
 			r.must(r.AddFault("live", Fault{Type: "plan_failed", Node: "worker-1"}))
