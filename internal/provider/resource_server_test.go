@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
@@ -123,6 +124,33 @@ func TestServerObservedOnly(t *testing.T) {
 		resource.TestStep{Config: w.serverConfig(target + "observe_only = true"), Check: attributes(serverAddress, "status", "pending", "current_version", "2.8.5", "hops.#", "0")},
 	)
 	w.wroteNothing()
+}
+
+func TestServerPlanHoldsOnlyTheRecoveryWhileRancherIsDown(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, serverScenario(`{ version: v2.8.5, install: helm, faults: [{ type: replica_stuck, at: "2.9" }] }`))
+	config := func(stallAfter string) string {
+		return w.serverConfig("target_version = \"2.10\"\nhelm = { repository = \"CHARTS\" }\nstall_after = \"" + stallAfter + "\"")
+	}
+	// The pod starts only once an apply that was planned without Rancher has begun.
+	mendOnceLocked := func() {
+		w.StopRancher()
+		before := w.Report().Mutations
+		go func() {
+			for w.Report().Mutations == before && t.Context().Err() == nil {
+				time.Sleep(10 * time.Millisecond)
+			}
+			_ = w.ClearFaults("rancher", "")
+		}()
+	}
+	runSteps(t,
+		resource.TestStep{Config: config("1500ms"), ExpectError: says("[system-pod-failing]", "Restore point: rancherupgrade-2-8-5", "rollback rancher 1")},
+		resource.TestStep{
+			PreConfig: mendOnceLocked, Config: config("1m"), ExpectNonEmptyPlan: true,
+			Check: attributes(serverAddress, "hops.#", "0", "current_version", "2.9.3", "history.#", "1", "status", "pending"),
+		},
+		resource.TestStep{Config: config("1m"), Check: attributes(serverAddress, "hops.#", "1", "current_version", "2.10.3", "status", "complete")},
+	)
 }
 
 func TestPreflightOfTheServer(t *testing.T) {
