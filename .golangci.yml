@@ -44,6 +44,9 @@ linters:
       # Tests and their helpers run programs and read files that they name themselves.
       - linters: [gosec]
         path: (_test\.go|internal/(tftest|testkube)/.*)$
+      # A test's helper takes what its cases are about, even where they agree today.
+      - linters: [unparam]
+        path: _test\.go$
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

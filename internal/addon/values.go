@@ -19,7 +19,7 @@ type tree = map[string]any
 func compareValues(chart, config chart, release helmrelease.Release) []finding.Finding {
 	if len(chart.Spec.ValuesSecrets)+len(config.Spec.ValuesSecrets) > 0 {
 		skipped := configNotApplied.On(chart.fullName(), "the add-on takes values from Secrets, so its values are not compared; its objects are")
-		return []finding.Finding{skipped.As(finding.Info).WithRemedy("")}
+		return []finding.Finding{skipped.WithSeverity(finding.Info).WithRemedy("")}
 	}
 	configured, applied := tree{}, tree{}
 	readable := release.DecodeValues(&applied) == nil

@@ -69,7 +69,7 @@ func Foresee(ctx context.Context, kube rancher.Kube, workloads []Workload, nodes
 			findings = append(findings, workloadNotFound.On(found.Subject, "%s", found.Summary))
 		case found.Severity == finding.Block:
 			found.Summary = finding.Sentence(found.Summary) + " The hop will not be done until it is available."
-			findings = append(findings, found.As(finding.Warn))
+			findings = append(findings, found.WithSeverity(finding.Warn))
 		case found.ID != "":
 			findings = append(findings, found)
 		}

@@ -17,5 +17,5 @@ func agentConnected(o *observation) []finding.Finding {
 		return one(gone)
 	}
 	return one(agentDisconnected.On(o.Objects.Name, "no check inside the cluster ran: %s", o.Objects.Blind).
-		WithRemedy("These checks need a cluster that answers, and list on its nodes.").As(finding.Unknown))
+		WithRemedy("These checks need a cluster that answers, and list on its nodes.").WithSeverity(finding.Unknown))
 }

@@ -40,7 +40,7 @@ func certificatesLast(o *observation) []finding.Finding {
 		}
 		for _, short := range o.lasts(name, expiry) {
 			if strings.HasPrefix(name, "kube-etcd-") || strings.HasPrefix(name, "kube-kubelet-") {
-				short = short.As(finding.Warn)
+				short = short.WithSeverity(finding.Warn)
 			}
 			findings = append(findings, short)
 		}

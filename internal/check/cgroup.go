@@ -16,7 +16,7 @@ func cgroupsSupported(o *observation) []finding.Finding {
 	old := due.on(o.Objects.Name, "these nodes use cgroup v1: %s", text.List(o.cgroupV1.value))
 	// A cloud replaces its nodes with ones from a newer image.
 	if o.Objects.Kind.IsHosted() {
-		old = old.As(finding.Warn)
+		old = old.WithSeverity(finding.Warn)
 	}
 	return one(old)
 }

@@ -23,7 +23,7 @@ func concurrencySafe(o *observation) []finding.Finding {
 	if o.config.workers.takesAll(workers) {
 		all := allAtOnce.On("workers", "the upgrade strategy takes all %d workers at once", workers)
 		if !o.config.workers.drain.Enabled {
-			all = all.As(finding.Warn)
+			all = all.WithSeverity(finding.Warn)
 		}
 		findings = append(findings, all)
 	}

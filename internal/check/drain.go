@@ -126,5 +126,5 @@ func (o *observation) exhausted(b *budget, pod pod) finding.Finding {
 		return held
 	}
 	held.Summary = finding.Sentence(held.Summary) + " " + relief
-	return held.As(finding.Warn)
+	return held.WithSeverity(finding.Warn)
 }

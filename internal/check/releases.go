@@ -23,7 +23,7 @@ func releasesAtRest(o *observation) []finding.Finding {
 		stuck := releaseStuck.On(revision.FullName(), "revision %d of the Helm release is %s", revision.Number, revision.Status)
 		stuck.Since = revision.Modified
 		if !isPackaged(revision.Namespace, revision.Name) || revision.IsPending() && o.now.Sub(revision.Modified) < operationTime {
-			stuck = stuck.As(finding.Warn)
+			stuck = stuck.WithSeverity(finding.Warn)
 		}
 		findings = append(findings, stuck)
 	}

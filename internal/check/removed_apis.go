@@ -26,7 +26,7 @@ func apisStillServed(o *observation) []finding.Finding {
 		// Policies are watched by Kubernetes itself, and listed by their own check.
 		if o.hopInto(api.removedIn) >= 0 && api.resource != "podsecuritypolicies" {
 			findings = append(findings, removedAPI.On(api.apiVersion+"/"+api.resource, "some client has asked for %s in %s, which %s removes", api.resource, api.apiVersion, api.removedIn).
-				WithRemedy("Find the client in the audit log, by the annotation k8s.io/deprecated, and update it.").As(finding.Warn))
+				WithRemedy("Find the client in the audit log, by the annotation k8s.io/deprecated, and update it.").WithSeverity(finding.Warn))
 		}
 	}
 	return findings
@@ -50,7 +50,7 @@ func (o *observation) removedFrom(release release) []finding.Finding {
 			api.Kind, text.List(names), api.APIVersion, api.RemovedIn, cmp.Or(api.Replacement, "nothing"))
 		recorded.Detail = fmt.Sprintf("%s %s", api.APIVersion, api.Kind)
 		if api.Unverified {
-			recorded = recorded.As(finding.Warn)
+			recorded = recorded.WithSeverity(finding.Warn)
 		}
 		findings = append(findings, o.atHop(o.hopInto(api.RemovedIn), recorded))
 	}

@@ -45,7 +45,7 @@ func (w Webhooks) Findings(rancher version.Version, local bool) []finding.Findin
 		case !called.serving.value && (name != rancherWebhook || !w.rancherRegistered):
 			dead := webhookNoEndpoints.On(name, "the Service has no ready endpoint, and these webhooks refuse every request that they cannot send to it: %s", text.List(called.webhooks))
 			if !slices.ContainsFunc(called.rules, guardsBuiltInKinds) {
-				dead = dead.As(finding.Warn)
+				dead = dead.WithSeverity(finding.Warn)
 			}
 			findings = append(findings, dead)
 		}
@@ -59,7 +59,7 @@ func (w Webhooks) rancherFindings(rancher version.Version, local bool) []finding
 	switch expected := rancher.Compare(webhookWentDownstream) >= 0; {
 	case !w.rancherRegistered && judgeByVersion && expected:
 		return one(webhookUnavailable.On(rancherWebhook, "Rancher %s installs its webhook in every cluster, and this one has none registered", rancher).
-			WithRemedy("Look at the helm-operation pods in cattle-system, which install it.").As(finding.Warn))
+			WithRemedy("Look at the helm-operation pods in cattle-system, which install it.").WithSeverity(finding.Warn))
 	case !w.rancherRegistered || own == nil || own.serving.err != nil:
 		return nil
 	case !own.serving.value && !w.rancherDeployment.value && w.rancherDeployment.err == nil:
@@ -67,7 +67,7 @@ func (w Webhooks) rancherFindings(rancher version.Version, local bool) []finding
 	case !own.serving.value:
 		return one(webhookUnavailable.On(rancherWebhook, "rancher-webhook has no ready pod"))
 	case judgeByVersion && !expected:
-		return one(webhookLeftBehind.On(rancherWebhook, "Rancher %s does not manage the webhook that a later one installed here", rancher).As(finding.Warn))
+		return one(webhookLeftBehind.On(rancherWebhook, "Rancher %s does not manage the webhook that a later one installed here", rancher).WithSeverity(finding.Warn))
 	}
 	return nil
 }

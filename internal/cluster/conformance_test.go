@@ -196,7 +196,7 @@ func TestNoKindIsDoneWhileItsHopHangs(t *testing.T) {
 }
 
 func TestOwnerOfAClusterOfAnyKindCanUpgradeIt(t *testing.T) {
-	eachKind(t, func(t *testing.T, k kind, w *world) {
+	eachKind(t, func(_ *testing.T, k kind, w *world) {
 		var err error
 		w.token, err = w.NewToken(simulator.TokenSpec{Role: "cluster-owner", Clusters: []string{k.name}})
 		w.must(err)

@@ -113,7 +113,7 @@ func TestTroubleInTheCloudThatPassesIsRiddenOut(t *testing.T) {
 		"a failed refresh":  "cloud_sync_error",
 	} {
 		t.Run(name, func(t *testing.T) {
-			simulateEKS(t, `faults: [{at: "1.29", for: 10m, type: `+fault+`}]`, func(t *testing.T, w *world) {
+			simulateEKS(t, `faults: [{at: "1.29", for: 10m, type: `+fault+`}]`, func(_ *testing.T, w *world) {
 				_, err := w.run(upgrade.Settings{}, estatetest.Hops("1.28", "1.29"))
 				w.must(err)
 				w.wantNodesAt("1.29")

@@ -80,7 +80,7 @@ func (imported) observe(objects *Objects) upgrade.Observation {
 	case spec != "" && !seen.Desired.IsZero() && !reported(spec).Matches(seen.Desired):
 		stale := staleSpec.On(objects.Name, "the spec says %s, and the control plane runs %s", spec, seen.Desired)
 		if len(behind) > 0 {
-			stale = stale.As(finding.Block).WithRemedy("Rancher will not move %s until the cluster's version is set to %s.", text.List(behind), seen.Desired)
+			stale = stale.WithSeverity(finding.Block).WithRemedy("Rancher will not move %s until the cluster's version is set to %s.", text.List(behind), seen.Desired)
 		}
 		seen.Findings = append(seen.Findings, stale)
 	}

@@ -142,7 +142,7 @@ func TestWindowsNodesAreReportedAndNotWaitedFor(t *testing.T) {
 }
 
 func TestImportedGoesOnPastAnAcceptedDeadNode(t *testing.T) {
-	simulateImported(t, "faults: [{type: dead_node}]", func(t *testing.T, w *world) {
+	simulateImported(t, "faults: [{type: dead_node}]", func(_ *testing.T, w *world) {
 		_, err := w.run(accepting("node-not-ready:worker-2", "node-version-skew"), estatetest.Hops(rke2Versions[:]...))
 		w.must(err)
 		w.wantStarts(rke2Versions[1:]...)

@@ -104,7 +104,7 @@ func judgePlan(plan rancher.Plan, desired version.Version) []finding.Finding {
 	}
 	found := planLeftHigher.On(name, "the Plan still names %s, and the cluster is set to %s", planned, desired)
 	if planned.MinorsAbove(desired) <= 1 {
-		found = found.As(finding.Warn)
+		found = found.WithSeverity(finding.Warn)
 	}
 	return []finding.Finding{found}
 }

@@ -71,7 +71,7 @@ func TestLostNodeEndsTheWaitEarly(t *testing.T) {
 
 func TestRKE1FailureThatClearsIsRiddenOut(t *testing.T) {
 	const fault = `faults: [{type: message, at: "1.24", for: 6m, text: "[controlPlane] Failed to upgrade Control Plane: [[host server-1 not ready]]"}]`
-	simulateRKE1(t, "v2.7.9", fault, func(t *testing.T, w *world) {
+	simulateRKE1(t, "v2.7.9", fault, func(_ *testing.T, w *world) {
 		_, err := w.run(upgrade.Settings{}, estatetest.Hops(rke1From, rke1To))
 		w.must(err)
 		w.wantNodesAt(rke1To)

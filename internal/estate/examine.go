@@ -55,7 +55,7 @@ func (e *Estate) WatchAddons(ctx context.Context, target cluster.Cluster) []find
 	findings := e.inspectAddons(ctx, target, 0)
 	for i, found := range findings {
 		if found.Severity == finding.Block {
-			findings[i] = found.As(finding.Warn)
+			findings[i] = found.WithSeverity(finding.Warn)
 		}
 	}
 	return findings

@@ -65,8 +65,8 @@ func (f Finding) Key() string {
 	return f.Name() + "#" + f.Detail
 }
 
-// As returns the finding with another severity.
-func (f Finding) As(severity Severity) Finding {
+// WithSeverity returns the finding with another severity.
+func (f Finding) WithSeverity(severity Severity) Finding {
 	f.Severity = severity
 	return f
 }

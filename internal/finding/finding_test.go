@@ -29,7 +29,7 @@ func TestFindingPrintsServerTextAsText(t *testing.T) {
 }
 
 func TestSortedPutsBlocksFirstAndDropsRepeats(t *testing.T) {
-	a, b, note := sick.On("a", "x"), sick.On("b", "x"), sick.On("a", "x").As(Info)
+	a, b, note := sick.On("a", "x"), sick.On("b", "x"), sick.On("a", "x").WithSeverity(Info)
 	if got, want := Sorted([]Finding{note, b, a, b}), []Finding{a, b, note}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

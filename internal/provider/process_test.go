@@ -87,7 +87,7 @@ output "reported" {
 	places := map[string]string{"output": plan.Stdout + plan.Stderr + apply.Stdout + apply.Stderr, "log": workspace.Read("trace.log"), "state": workspace.Read("terraform.tfstate")}
 	saved, err := zip.OpenReader(filepath.Join(workspace.Dir, "hops.tfplan"))
 	w.must(err)
-	defer saved.Close()
+	defer func() { _ = saved.Close() }()
 	for _, file := range saved.File {
 		packed, err := file.Open()
 		w.must(err)

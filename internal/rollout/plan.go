@@ -126,7 +126,7 @@ func NewPlan(cat *catalog.Catalog, snapshot Snapshot, config Config) Plan {
 	for _, f := range unknown {
 		// A mistyped name would let its cluster go in the wrong wave, or go at all. With nothing to move it harms nothing.
 		if routed.Feasible() && len(routed.Hops) == 0 {
-			plan.Findings = append(plan.Findings, f.As(finding.Warn))
+			plan.Findings = append(plan.Findings, f.WithSeverity(finding.Warn))
 		} else {
 			plan.Refusals = append(plan.Refusals, f)
 		}

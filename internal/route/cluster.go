@@ -38,7 +38,7 @@ func (p *planner) immovable(c Cluster) []finding.Finding {
 // finding refuses one, since the finding may be accepted.
 func (p *planner) climb(c Cluster, target version.Version, via []version.Version, leeway leeway) ([]leg, []finding.Finding) {
 	if c.Version.IsZero() {
-		return nil, one(unwaivable(unknownVersion.On("", "the cluster reports no version to start from").As(finding.Block)))
+		return nil, one(unwaivable(unknownVersion.On("", "the cluster reports no version to start from").WithSeverity(finding.Block)))
 	}
 	var findings []finding.Finding
 	for _, stop := range append(slices.Clone(via), target) {

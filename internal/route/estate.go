@@ -126,7 +126,7 @@ func (p *planner) join(c Cluster, target version.Version) ([]leg, []finding.Find
 	case c.Kind == version.KindGeneric:
 		passed := notUpgradable.On("", "Rancher can only observe this cluster, so it stays on %s", c.Version.Line()).
 			WithRemedy("Upgrade it to %s with the tool that installed it, one minor at a time.", target.Line())
-		return nil, one(passed.As(finding.Warn))
+		return nil, one(passed.WithSeverity(finding.Warn))
 	}
 	return p.climb(c, target, nil, detours)
 }

@@ -54,7 +54,7 @@ func (APIOnly) Backup(context.Context, *upgrade.Work, upgrade.Observation) (stri
 
 // Start implements Install.
 func (APIOnly) Start(context.Context, *upgrade.Work, upgrade.Observation) error {
-	return installUnchecked.On(Subject.Name, "%v", errNoHost).As(finding.Block)
+	return installUnchecked.On(Subject.Name, "%v", errNoHost).WithSeverity(finding.Block)
 }
 
 // Continue implements Install.

@@ -74,14 +74,14 @@ func establish(ctx context.Context, hazard catalog.Hazard, at scene, hop upgrade
 		if hazard.Detection != catalog.ByAPI || hazard.Severity == finding.Info || !crossed {
 			return nil
 		}
-		return []finding.Finding{Established(hazard, Subject.Name, "On the hop to "+hop.To.String()+", check this yourself").As(finding.Warn)}
+		return []finding.Finding{Established(hazard, Subject.Name, "On the hop to "+hop.To.String()+", check this yourself").WithSeverity(finding.Warn)}
 	}
 	all, err := look(ctx, at)
 	var findings []finding.Finding
 	for _, one := range all {
 		found := Established(hazard, cmp.Or(one.subject, Subject.Name), one.words)
 		if one.hint && found.Severity == finding.Block {
-			found = found.As(finding.Warn)
+			found = found.WithSeverity(finding.Warn)
 		}
 		findings = append(findings, found)
 	}

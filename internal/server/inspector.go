@@ -59,7 +59,7 @@ func (i *Inspector) Preflight(ctx context.Context, hops []upgrade.Hop, until tim
 	findings = append(findings, i.checkEstate(ctx, hops)...)
 	for at, found := range findings {
 		if found.Detail == laterHop && !i.WholeRoute {
-			findings[at] = found.As(finding.Warn)
+			findings[at] = found.WithSeverity(finding.Warn)
 		}
 	}
 	return findings
@@ -85,7 +85,7 @@ func (i *Inspector) checkEstate(ctx context.Context, hops []upgrade.Hop) (findin
 	}
 	for _, found := range ill {
 		if found.Severity == finding.Block {
-			found = found.As(finding.Warn)
+			found = found.WithSeverity(finding.Warn)
 		}
 		findings = append(findings, found)
 	}

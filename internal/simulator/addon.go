@@ -14,7 +14,7 @@ type addon struct {
 const (
 	addonNamespace = "kube-system"
 	// addonSecret stands for a credential among a release's values.
-	addonSecret = "simulated-addon-credential" //nolint:gosec // Made up, for tests to search output for.
+	addonSecret = "simulated-addon-credential"
 	addonValues = "controller:\n  hostPort:\n    enabled: false\n  apiKey: " + addonSecret + "\n"
 )
 

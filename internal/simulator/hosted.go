@@ -39,7 +39,7 @@ var clouds = map[string]cloud{
 }
 
 const (
-	cloudCredential = "cattle-global-data:cc-simul" //nolint:gosec // The name of a Secret that does not exist.
+	cloudCredential = "cattle-global-data:cc-simul"
 	gkeBuild        = "-gke.1014001"
 	// refreshTime is how long, in node times, Rancher takes to read a change back from the cloud.
 	refreshTime = 3

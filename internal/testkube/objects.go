@@ -139,7 +139,7 @@ func (s *Server) CreateRecordedCRDs(t testing.TB, names ...string) {
 			t.Fatalf("no definition %s was recorded", name)
 		}
 		for _, file := range files {
-			definition, err := os.ReadFile(file) //nolint:gosec // A recording.
+			definition, err := os.ReadFile(file)
 			must(t, err)
 			s.Create(t, string(definition))
 		}

@@ -74,7 +74,7 @@ func Start(t testing.TB, users ...string) *Server {
 	must(t, err)
 	t.Cleanup(server.admin.CloseIdleConnections)
 	if err := eventually(func() error { return server.Do(http.MethodGet, "/readyz", nil, nil) }); err != nil {
-		output, _ := os.ReadFile(log) //nolint:gosec // The test's own folder.
+		output, _ := os.ReadFile(log)
 		t.Fatalf("kube-apiserver did not become ready: %v\n%s", err, output[max(0, len(output)-4000):])
 	}
 	return server
@@ -103,9 +103,9 @@ func run(t testing.TB, dir, program string, arguments ...string) string {
 	if err != nil {
 		t.Fatalf("%s is not on PATH; `make test-integration` installs it", program)
 	}
-	log, err := os.Create(filepath.Join(dir, program+".log")) //nolint:gosec // The test's own folder.
+	log, err := os.Create(filepath.Join(dir, program+".log"))
 	must(t, err)
-	command := exec.CommandContext(t.Context(), path, arguments...) //nolint:gosec // One of two fixed programs.
+	command := exec.CommandContext(t.Context(), path, arguments...)
 	command.Stdout, command.Stderr = log, log
 	endWithParent(command)
 	must(t, command.Start())
@@ -123,7 +123,7 @@ func freeAddresses(t testing.TB, count int) []string {
 	for i := range addresses {
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 		must(t, err)
-		defer listener.Close()
+		defer func() { _ = listener.Close() }()
 		addresses[i] = listener.Addr().String()
 	}
 	return addresses

@@ -63,7 +63,7 @@ type Restorer interface {
 	Restore(ctx context.Context, hop journal.Entry) error
 }
 
-// ErrNoBackup, wrapped with the reason, says that the platform cannot take a restore point.
+// ErrNoBackup says that the platform cannot take a restore point. Wrap it with the reason.
 var ErrNoBackup = errors.New("no restore point can be taken")
 
 // Inspector looks deeper than a Driver's verdict. It returns findings as they
@@ -94,7 +94,7 @@ type WatchableLock interface {
 	IsFree(ctx context.Context) bool
 }
 
-// ErrNoLock, wrapped with the reason, says that these credentials may not take the lock.
+// ErrNoLock says that these credentials may not take the lock. Wrap it with the reason.
 var ErrNoLock = errors.New("no lock can be taken")
 
 // Gate decides whether a hop may start now. A hop that has started is never stopped by it.

@@ -182,7 +182,7 @@ func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 			l.remarks = append(l.remarks, found)
 		default:
 			found.Summary = finding.Sentence(found.Summary) + " This was so before the hop."
-			l.remarks = append(l.remarks, found.As(finding.Warn))
+			l.remarks = append(l.remarks, found.WithSeverity(finding.Warn))
 		}
 	}
 	return faults

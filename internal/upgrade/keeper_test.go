@@ -16,7 +16,7 @@ import (
 )
 
 // rivalHolds takes a lock as another run would, and never renews it.
-func (b *bench) rivalHolds(server bool, ttl time.Duration) *lock.Lease {
+func (b *bench) rivalHolds(server bool, ttl time.Duration) {
 	b.t.Helper()
 	local := estatetest.Connect(b.t, b.Transport(), b.Token()).Client.Local()
 	lease := lock.ForCluster(local, clock.System{}, b.ClusterID("prod"), ttl)
@@ -26,7 +26,6 @@ func (b *bench) rivalHolds(server bool, ttl time.Duration) *lock.Lease {
 	if rival, err := lease.Hold(b.t.Context()); rival != "" || err != nil {
 		b.t.Fatalf("the lock is held by %q: %v", rival, err)
 	}
-	return lease
 }
 
 func TestALockIsWaitedForAndItsHolderNamed(t *testing.T) {

@@ -57,9 +57,7 @@ func Restore(ctx context.Context, job Job) (undone journal.Entry, result Result,
 
 // undoable finds the last hop that was written, and makes sure that it can be undone.
 func (r *run) undoable(ctx context.Context) (hop journal.Entry, restorer Restorer, err error) {
-	refuse := func(format string, args ...any) (journal.Entry, Restorer, error) {
-		return hop, nil, RestoreRefused.On(r.Subject.Name, format, args...)
-	}
+	refuse := func(format string, args ...any) error { return RestoreRefused.On(r.Subject.Name, format, args...) }
 	switch record := r.record; {
 	case record.Hop.Written() || record.Hop != nil && record.Hop.To.Matches(r.seen.Desired):
 		hop = *record.Hop
@@ -68,16 +66,16 @@ func (r *run) undoable(ctx context.Context) (hop journal.Entry, restorer Restore
 	case len(record.History) > 0:
 		hop = record.History[len(record.History)-1]
 	default:
-		return refuse("the journal has no hop, or cannot be read with this token")
+		return hop, nil, refuse("the journal has no hop, or cannot be read with this token")
 	}
 	restorer, restores := r.Driver.(Restorer)
 	switch {
 	case !restores:
-		return refuse("it cannot be restored from here")
+		return hop, nil, refuse("it cannot be restored from here")
 	case hop.RestorePoint == "":
-		return refuse("the last hop, from %s to %s, has no restore point", hop.From, hop.To)
+		return hop, nil, refuse("the last hop, from %s to %s, has no restore point", hop.From, hop.To)
 	case !r.seen.Desired.Matches(hop.To) && !r.seen.Desired.Matches(hop.From):
-		return refuse("the last hop went from %s to %s, and something else has since set %s", hop.From, hop.To, r.seen.Desired)
+		return hop, nil, refuse("the last hop went from %s to %s, and something else has since set %s", hop.From, hop.To, r.seen.Desired)
 	}
 	return hop, restorer, restorer.CanRestore(ctx, hop)
 }

@@ -40,7 +40,7 @@ func (i *Install) Preflight(ctx context.Context, hops []upgrade.Hop) []finding.F
 			}
 			found := hazard.Finding(i.spec.Container)
 			if n > 0 && found.Severity == finding.Block {
-				found = found.As(finding.Warn)
+				found = found.WithSeverity(finding.Warn)
 			}
 			findings, present[hazard.ID] = append(findings, found), false
 		}

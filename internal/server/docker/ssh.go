@@ -163,7 +163,7 @@ func (t *tunnel) open(ctx context.Context, carrier net.Conn) (net.Conn, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reaching the SSH agent: %w", err)
 		}
-		defer keys.Close()
+		defer func() { _ = keys.Close() }()
 		_ = keys.SetDeadline(time.Now().Add(dialTimeout))
 		config.Auth = []ssh.AuthMethod{ssh.PublicKeysCallback(agent.NewClient(keys).Signers)}
 	}

@@ -104,7 +104,7 @@ func (i *Install) checkChart(ctx context.Context, rehearsal rehearsal, to versio
 	if err != nil {
 		failed := dryRunFailed.On(subject, "the dry run of %s failed: %s", to, redact(err.Error(), supplied, i.spec.Changes))
 		if mayPass(err) {
-			failed = failed.As(finding.Unknown)
+			failed = failed.WithSeverity(finding.Unknown)
 		}
 		return []finding.Finding{failed}
 	}

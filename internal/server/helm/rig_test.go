@@ -117,7 +117,7 @@ func (r *rig) wantEvents(kind string, count int) {
 	}
 }
 
-func wantFailure(t *testing.T, err error, id string, words ...string) *upgrade.Failure {
+func wantFailure(t *testing.T, err error, id string, words ...string) upgrade.Failure {
 	t.Helper()
 	failure, ok := errors.AsType[*upgrade.Failure](err)
 	if !ok || failure.Causes[0].ID != id {
@@ -128,7 +128,7 @@ func wantFailure(t *testing.T, err error, id string, words ...string) *upgrade.F
 			t.Errorf("the failure lacks %q:\n%v", word, failure)
 		}
 	}
-	return failure
+	return *failure
 }
 
 type roundTrip func(*http.Request) (*http.Response, error)

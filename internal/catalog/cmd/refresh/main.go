@@ -30,7 +30,7 @@ func refresh(metadata, rancher, out string) error {
 	if err != nil {
 		return err
 	}
-	content, err := os.ReadFile(metadata)
+	content, err := os.ReadFile(metadata) //nolint:gosec // A maintainer names the file.
 	if err != nil {
 		return err
 	}
@@ -45,5 +45,5 @@ func refresh(metadata, rancher, out string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(out, []byte(refreshed), 0o600)
+	return os.WriteFile(out, []byte(refreshed), 0o600) //nolint:gosec // A maintainer names the file.
 }
