@@ -18,8 +18,11 @@ func TestMeasureInVirtualTime(t *testing.T) {
 	}
 	const (
 		clusters, atOnce = 200, 20
-		// The simulator keeps a cluster busy with its snapshot for this share of a node's time.
-		snapshotShare = 0.9
+		// The simulator's own delays around a hop, in node times. Before it: until the planner takes
+		// up the snapshot request, until the file is made, and until its object exists.
+		beforeHop = 0.35 + 0.3 + 1
+		// After it: the add-ons' Jobs.
+		afterHop = 0.5
 	)
 	for _, c := range []struct{ nodeTime, pollInterval, stableFor time.Duration }{
 		{time.Minute, 5 * time.Second, time.Minute},
@@ -36,7 +39,7 @@ clusters: [{name: shop, version: v1.27.16+rke2r2, count: %d, control_planes: 1, 
 			began := time.Now()
 			w.expect(w.apply(Config{Kubernetes: v("1.28"), Waves: []Wave{{Name: "all", MaxParallel: atOnce}}}), clusters, 0, "")
 			took, report := time.Since(began), w.sim.Report()
-			busy := clusters * (c.stableFor + time.Duration(snapshotShare*float64(c.nodeTime)))
+			busy := clusters * (c.stableFor + time.Duration((beforeHop+afterHop)*float64(c.nodeTime)))
 			for _, event := range report.Events {
 				busy += time.Duration(map[string]int64{"start": -event.MS, "done": event.MS}[event.Type]) * time.Millisecond
 			}
