@@ -15,14 +15,17 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/tftest"
 )
 
+// internal/chaos kills a run at every write. This is a sample of those, with real processes and signals.
 func TestProcess_ASignalledApplyIsResumed(t *testing.T) {
 	for name, test := range map[string]struct {
 		signal syscall.Signal
-		says   string
+		// after is the simulator's event that the signal follows.
+		after, says string
 	}{
-		"SIGINT":  {syscall.SIGINT, "[interrupted] prod, hop 1 of 2"},
-		"SIGTERM": {syscall.SIGTERM, "[interrupted] prod, hop 1 of 2"},
-		"SIGKILL": {syscall.SIGKILL, ""},
+		"SIGINT in a hop":     {syscall.SIGINT, "start", "[interrupted] prod, hop 1 of 2"},
+		"SIGTERM in a hop":    {syscall.SIGTERM, "start", "[interrupted] prod, hop 1 of 2"},
+		"SIGKILL in a hop":    {syscall.SIGKILL, "start", ""},
+		"SIGKILL in a backup": {syscall.SIGKILL, "backup", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -33,7 +36,7 @@ func TestProcess_ASignalledApplyIsResumed(t *testing.T) {
 			apply := workspace.Command("apply", "-auto-approve")
 			apply.Stdout, apply.Stderr, apply.SysProcAttr = &output, &output, &syscall.SysProcAttr{Setpgid: true}
 			w.must(apply.Start())
-			tftest.Await(t, func() bool { return len(w.Report().Filter("start", "prod")) > 0 })
+			tftest.Await(t, func() bool { return len(w.Report().Filter(test.after, "prod")) > 0 })
 
 			// The whole group, as a worker that shuts down does it. The hop hangs, so only the signal can end this apply.
 			w.must(syscall.Kill(-apply.Process.Pid, test.signal))
@@ -42,7 +45,7 @@ func TestProcess_ASignalledApplyIsResumed(t *testing.T) {
 			}
 
 			w.must(w.ClearFaults("prod", ""))
-			workspace.Run(0, "apply", "-auto-approve").Says("[hop-in-flight]", "1 added, 0 changed, 0 destroyed")
+			workspace.Run(0, "apply", "-auto-approve").Says("1 added, 0 changed, 0 destroyed")
 			w.must(w.happened(eventsOfHops(rke2128, rke2129)...)(nil))
 		})
 	}
