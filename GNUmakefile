@@ -25,7 +25,7 @@ CHAOS_RUNS ?= 10000
 CHAOS_SEED ?= 1
 .PHONY: chaos
 chaos:
-	CHAOS_RUNS=$(CHAOS_RUNS) CHAOS_SEED=$(CHAOS_SEED) $(GO) test -count 1 -timeout 0 $(TESTARGS) ./internal/chaos
+	GOGC=800 CHAOS_RUNS=$(CHAOS_RUNS) CHAOS_SEED=$(CHAOS_SEED) $(GO) test -count 1 -timeout 0 $(TESTARGS) ./internal/chaos
 
 # Against the Rancher that RANCHER_URL names. Read-only unless RANCHER_TEST_CLUSTER and RANCHER_TEST_TARGET are set.
 test-live: build

@@ -19,7 +19,7 @@ jobs:
       matrix:
         include:
           - { target: lint, program: terraform-newest }
-          - { target: test, program: terraform-newest, flags: -race }
+          - { target: test, program: terraform-newest, flags: -race -short }
           - { target: test, program: terraform-oldest }
           - { target: test, program: tofu }
           - { target: test-integration, program: terraform-newest }

@@ -8,12 +8,15 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 )
 
 // quickStrides thin the kills out, unless CHAOS_RUNS is set. They are odd, so that some come before a write and some after.
 var quickStrides = map[string]int{"cluster": 3, "docker": 3, "rollout": 13}
 
 func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for name, j := range jobs {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -61,6 +64,7 @@ func killAndApplyAgain(t *testing.T, j job, point killPoint) (killed bool) {
 
 // Both runs come back from the outage believing in a lock that has lapsed.
 func TestAnOutageThatOutlastsTheLockCostsNoSecondBackup(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for _, outageAt := range []time.Duration{2 * time.Second, 12 * time.Second} {
 		for _, length := range []time.Duration{130 * time.Second, 165 * time.Second, 175 * time.Second} {
 			synctest.Test(t, func(t *testing.T) {

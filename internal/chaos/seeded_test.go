@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 )
@@ -35,6 +36,7 @@ func fromEnvironment(t *testing.T, name string, unset uint64) uint64 {
 }
 
 func TestSeededChaos(t *testing.T) {
+	estatetest.Exhaustive(t)
 	t.Parallel()
 	first, runs := fromEnvironment(t, "CHAOS_SEED", 1), fromEnvironment(t, "CHAOS_RUNS", quickRuns)
 	for seed := first; seed < first+runs; seed++ {

@@ -108,6 +108,7 @@ func TestEveryKindClimbsTwoMinorsAndChangesNothingElse(t *testing.T) {
 
 // With no hold at all, only the verdict stands between a misleading signal and an early done.
 func TestNoKindIsDoneEarly(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(t *testing.T, k kind, w *world) {
 		for i, hop := range k.hops() {
 			_, err := w.run(upgrade.Settings{}, []upgrade.Hop{hop})
@@ -121,6 +122,7 @@ func TestNoKindIsDoneEarly(t *testing.T) {
 }
 
 func TestEveryKindResumesAfterAKillAtAnyTime(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(t *testing.T, k kind, w *world) {
 		kills := 0
 		for ; ; kills++ {
@@ -149,6 +151,7 @@ func TestEveryKindResumesAfterAKillAtAnyTime(t *testing.T) {
 }
 
 func TestEveryKindFinishesAHopThatSomeoneElseStarted(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(t *testing.T, k kind, w *world) {
 		w.must(w.SetVersion(k.name, k.versions[1]))
 		if status := w.standing().Status(version.MustParse(k.versions[1])); status != upgrade.Upgrading {
@@ -162,6 +165,7 @@ func TestEveryKindFinishesAHopThatSomeoneElseStarted(t *testing.T) {
 }
 
 func TestEveryKindReportsDrift(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(t *testing.T, k kind, w *world) {
 		if k.outside {
 			w.must(w.UpgradeOutside(k.name, k.versions[1]))
@@ -181,6 +185,7 @@ func TestEveryKindReportsDrift(t *testing.T) {
 }
 
 func TestNoKindIsDoneWhileItsHopHangs(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(t *testing.T, k kind, w *world) {
 		const said = "waiting for a thing that never comes"
 		w.must(w.AddFault(k.name, simulator.Fault{Type: "message", At: "1.29", Text: said}))
@@ -196,6 +201,7 @@ func TestNoKindIsDoneWhileItsHopHangs(t *testing.T) {
 }
 
 func TestOwnerOfAClusterOfAnyKindCanUpgradeIt(t *testing.T) {
+	estatetest.Exhaustive(t)
 	eachKind(t, func(_ *testing.T, k kind, w *world) {
 		var err error
 		w.token, err = w.NewToken(simulator.TokenSpec{Role: "cluster-owner", Clusters: []string{k.name}})

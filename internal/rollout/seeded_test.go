@@ -10,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server/docker"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
@@ -68,6 +69,7 @@ func (w *world) useDocker() {
 }
 
 func TestRandomRolloutsKeepEveryPromise(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for seed := range uint64(*seedCount) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

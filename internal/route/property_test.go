@@ -107,6 +107,9 @@ func follow(t *testing.T, w world, request *route.Request, hop route.Hop) world 
 }
 
 func TestRoutesOfRandomEstates(t *testing.T) {
+	if testing.Short() {
+		t.Skip("exhaustive: runs without -short")
+	}
 	seeds := *seedCount
 	var feasible, refused int
 	for seed := range uint64(seeds) {

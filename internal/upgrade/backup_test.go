@@ -42,6 +42,7 @@ func TestOneSnapshotIsTakenAndTheSpecIsLeftAsItWas(t *testing.T) {
 }
 
 func TestNoVersionIsWrittenWithoutAProvenSnapshot(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for fault, want := range map[string]string{"snapshot_failed": "[snapshot-failed]", "snapshot_missing": "the ETCDSnapshot object"} {
 		t.Run(fault, func(t *testing.T) {
 			onBench(t, "", func(b *bench) {

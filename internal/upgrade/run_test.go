@@ -187,6 +187,7 @@ func TestAHopPlannedByMinorTakesTheNewestPatchWithinTheWindow(t *testing.T) {
 }
 
 func TestEveryEndOfAWaitSaysWhatItWaitedFor(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for id, limit := range map[string]func(*bench) (context.Context, context.CancelFunc){
 		"[stalled]": func(b *bench) (context.Context, context.CancelFunc) { return context.WithCancel(b.t.Context()) },
 		"hop_timeout (25m0s)": func(b *bench) (context.Context, context.CancelFunc) {

@@ -34,6 +34,14 @@ func Simulate(t testing.TB, scenario string) *simulator.Simulator {
 	return sim
 }
 
+// Exhaustive skips, under -short, a test that repeats one run many times. The race detector makes those ten times slower.
+func Exhaustive(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("exhaustive: runs without -short")
+	}
+}
+
 // Connect returns an estate as one run of the provider would have it. transport is the simulator's, or wraps it.
 func Connect(t testing.TB, transport http.RoundTripper, token string) *estate.Estate {
 	t.Helper()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/moby/moby/client"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
@@ -131,6 +132,7 @@ func (w world) cutAfter(changes int, kills bool) (string, error) {
 }
 
 func TestARunThatIsCutOffAfterAnyStepIsResumed(t *testing.T) {
+	estatetest.Exhaustive(t)
 	for name, kills := range map[string]bool{"killed": true, "interrupted": false} {
 		t.Run(name, func(t *testing.T) {
 			changes, step := 0, "none"

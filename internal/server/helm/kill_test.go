@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 )
 
@@ -97,6 +98,7 @@ func killAtEveryWrite(t *testing.T, landings []bool, inWorld func(*testing.T, fu
 }
 
 func TestKillAtEveryWrite(t *testing.T) {
+	estatetest.Exhaustive(t)
 	killAtEveryWrite(t, []bool{false, true}, func(t *testing.T, test func(*testing.T, *rig)) { simulate(t, "version: v2.11.3", test) })
 }
 
