@@ -1,0 +1,44 @@
+package upgrade
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+func TestJudge(t *testing.T) {
+	before, after := version.MustParse("1.28.15"), version.MustParse("1.29.15")
+	done := Node{Name: "server", Version: after, Updated: true, Ready: true}
+	behind := Node{Name: "worker", Version: before, Ready: true}
+	dead := Node{Name: "worker", Version: before}
+	for name, test := range map[string]struct {
+		seen    Observation
+		accept  string
+		waiting string
+		landing bool
+	}{
+		"every node done":                      {seen: Observation{Nodes: []Node{done}}},
+		"a node behind, whatever Rancher says": {seen: Observation{Nodes: []Node{done, behind}}, waiting: "not yet at 1.29.15: worker", landing: true},
+		"a node updated and not Ready":         {seen: Observation{Nodes: []Node{{Name: "worker", Version: after, Updated: true}}}, waiting: "not Ready: worker"},
+		"a machine that is still joining":      {seen: Observation{Nodes: []Node{done, {Name: "new"}}}, waiting: "not yet at 1.29.15: new"},
+		"no nodes":                             {waiting: "no node was seen"},
+		"only the last known nodes":            {seen: Observation{Nodes: []Node{done}, Blind: "no tunnel"}, waiting: "cannot be seen: no tunnel"},
+		"a dead node that was accepted": {
+			seen: Observation{Nodes: []Node{done, dead}, Pending: []Pending{{Words: "non-ready", Nodes: []string{"worker"}, Landing: true}}}, accept: "node-not-ready",
+		},
+		"a node accepted as dead that is up": {
+			seen: Observation{Nodes: []Node{done, behind}}, accept: "node-not-ready:worker", waiting: "not yet at 1.29.15: worker", landing: true,
+		},
+		"a node whose cordon was accepted": {
+			seen: Observation{Nodes: []Node{done, behind}}, accept: "node-cordoned:worker", waiting: "not yet at 1.29.15: worker", landing: true,
+		},
+	} {
+		test.seen.Desired = after
+		verdict := Judge(test.seen, ExcusedNodes(test.seen, finding.Accept(map[string]string{test.accept: "known"})))
+		if waiting := strings.Join(verdict.Waiting, "; "); waiting != test.waiting || verdict.Landing != test.landing {
+			t.Errorf("%s: waiting for %q, landing %t", name, waiting, verdict.Landing)
+		}
+	}
+}
