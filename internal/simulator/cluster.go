@@ -259,7 +259,10 @@ func (c *cluster) putManagementObjects() {
 	if !c.isLocal() {
 		conditions = append(conditions, isTrue("Updated"), isTrue("AgentDeployed"))
 		status["apiEndpoint"], status["caCert"] = "https://10.43.0.1:443", "c2ltdWxhdGVk"
-		mirror["agentDeployed"], mirror["fleetWorkspaceName"] = true, c.namespace
+		mirror["agentDeployed"] = true
+	}
+	if c.kind.provisioned {
+		mirror["fleetWorkspaceName"] = c.namespace
 	}
 	if c.sim.rancher.version.atLeast(6, 0) {
 		conditions = append(conditions, isTrue("Connected"))

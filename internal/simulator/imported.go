@@ -53,10 +53,8 @@ func newImported(c *cluster) (model, error) {
 		c.editManagement(func(o Object) { o.set("system-default", "metadata", "annotations", managementToggle) })
 	}
 	m.configure(distribution, Object{
-		"kubernetesVersion": c.version,
-		distribution + "upgradeStrategy": Object{
-			"serverConcurrency": 1, "workerConcurrency": 1, "drainServerNodes": c.spec.Drain, "drainWorkerNodes": c.spec.Drain,
-		},
+		"kubernetesVersion":              c.version,
+		distribution + "upgradeStrategy": initialStrategy(c.spec.Drain),
 	})
 	c.deployUpgrader(1)
 	m.saveSnapshotFile("etcd-snapshot", c.sim.now.Add(-3*time.Hour))
@@ -201,4 +199,13 @@ func (m *importedCluster) showUpgraded(written string) {
 // settled leaves out dead nodes, since a user may accept one and go on.
 func (m *importedCluster) settled() bool {
 	return m.applying == nil && !slices.ContainsFunc(m.behind(m.version), func(n *node) bool { return n.ready && !n.unmanaged })
+}
+
+// initialStrategy leaves out what is false, as the stored object does.
+func initialStrategy(drain bool) Object {
+	strategy := Object{"serverConcurrency": 1, "workerConcurrency": 1}
+	if drain {
+		strategy["drainServerNodes"], strategy["drainWorkerNodes"] = true, true
+	}
+	return strategy
 }
