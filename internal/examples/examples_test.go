@@ -102,5 +102,6 @@ func TestEveryExampleOfOursAloneIsValid(t *testing.T) {
 }
 
 func TestExamplesAreFormatted(t *testing.T) {
+	tftest.NeedsVersion(t, "1.8")
 	tftest.NewWorkspace(t).Run(0, "fmt", "-check", "-diff", "-recursive", root)
 }

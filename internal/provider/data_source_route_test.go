@@ -16,8 +16,7 @@ func attributes(address string, pairs ...string) resource.TestCheckFunc {
 }
 
 func TestRouteWithoutAServer(t *testing.T) {
-	runSteps(t, resource.TestStep{
-		Config: `
+	const typos = `
 data "rancherupgrade_route" "typos" {
   rancher_version = "2.12"
   from = {
@@ -28,9 +27,14 @@ data "rancherupgrade_route" "typos" {
       { name = "b", version = "1.28.9" },
     ]
   }
-}
-data "rancherupgrade_route" "live" { rancher_version = "2.12" }`,
-		ExpectError: says(`Quote it: "2.10"`, "which a cluster of kind k3s does not run", "listed twice", "Missing kind"),
+}`
+	// Two steps, since versions of Terraform differ on where they print the first error among the others.
+	runSteps(t, resource.TestStep{
+		Config: typos, ExpectError: says(`Quote it: "2.10"`),
+	}, resource.TestStep{
+		Config: typos, ExpectError: says("which a cluster of kind k3s does not run", "listed twice", "Missing kind"),
+	}, resource.TestStep{
+		Config: `data "rancherupgrade_route" "live" { rancher_version = "2.12" }`, ExpectError: says("set api_url", "describe the estate in `from`"),
 	}, resource.TestStep{
 		Config:      `provider "rancherupgrade" { catalog_overrides = "hazards:\n- {id: x, severty: warn}" }` + "\n" + `data "rancherupgrade_clusters" "all" {}`,
 		ExpectError: says(`line 2, key "severty"`),

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"testing"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 )
@@ -12,7 +13,7 @@ func TestClusterWaitsForItsMaintenanceWindow(t *testing.T) {
 		Config:      w.config(prodTo("1.28", `maintenance_window = { days = ["caturday"], start = "25:00", duration = "1h" }`)),
 		ExpectError: says(`days: "caturday" is not a day`, `start: "25:00"`),
 	}, resource.TestStep{
-		Config:             w.config(prodTo("1.28", `maintenance_window = { freezes = [{ from = "2020-01-01", to = timeadd(plantimestamp(), "48h"), reason = "audit" }] }`)),
+		Config:             w.config(prodTo("1.28", `maintenance_window = { freezes = [{ from = "2020-01-01", to = "`+time.Now().AddDate(0, 0, 2).Format(time.DateOnly)+`", reason = "audit" }] }`)),
 		ExpectNonEmptyPlan: true,
 		Check: resource.ComposeAggregateTestCheckFunc(w.happened(), attributes(prodAddress, "status", "partial"),
 			resource.TestMatchResourceAttr(prodAddress, "summary", says("a freeze is in force: audit; the next hop can start at"))),
