@@ -9,6 +9,7 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
 // These checks read the simulator's record, and never the provider's own account.
@@ -26,7 +27,11 @@ func (w *world) checkEachOnce() {
 	}
 	for subject, stops := range w.job.stops {
 		var got, want []string
-		for _, e := range w.eventsOf(subject) {
+		events := w.eventsOf(subject)
+		for i, e := range events {
+			if i+1 < len(events) && wasOutlived(e, events[i+1]) {
+				continue
+			}
 			got = append(got, strings.TrimSuffix(e.Type+" "+e.To, " "+e.From))
 		}
 		for _, stop := range stops {
@@ -51,6 +56,11 @@ func (w *world) checkEachOnce() {
 			w.t.Errorf("%s: the journal is %+v, want verified hops to %q, each with a restore point, and no secret", subject, record, stops)
 		}
 	}
+}
+
+// wasOutlived reports a restore point that was rightly replaced, because its hop had gone unwritten for all of hop_timeout.
+func wasOutlived(first, next simulator.Event) bool {
+	return first.Type == "backup" && next.Type == "backup" && time.Duration(next.MS-first.MS)*time.Millisecond > upgrade.DefaultHopTimeout
 }
 
 // journalOf reads a subject's journal as a new process would.
