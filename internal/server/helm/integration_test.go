@@ -34,7 +34,8 @@ func followed(t *testing.T, api *testkube.Server, rancher string) *rig {
 		const system = "/namespaces/cattle-system/"
 		for _, collection := range []string{
 			"/api/v1" + system + "secrets", "/api/v1" + system + "configmaps", "/api/v1" + system + "pods", "/apis/apps/v1" + system + "deployments",
-			"/apis/batch/v1" + system + "jobs", operatorAPI + "/backups", "/api/v1/namespaces/local/configmaps", "/apis/coordination.k8s.io/v1/namespaces/local/leases",
+			"/apis/batch/v1" + system + "jobs", operatorAPI + "/backups", operatorAPI + "/resourcesets",
+			"/api/v1/namespaces/local/configmaps", "/apis/coordination.k8s.io/v1/namespaces/local/leases",
 		} {
 			r.must(api.Do(http.MethodDelete, collection+"?propagationPolicy=Background", nil, nil))
 		}
