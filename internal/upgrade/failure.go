@@ -84,7 +84,8 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
 	defer cancel()
-	backupFailed := hop != nil && hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
+	// A wait that ended while the subject could not be seen says nothing against its backup.
+	backupFailed := hop != nil && r.seen.Blind == "" && hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
 	// Losing touch with the server says nothing of the backup, which the next run takes over.
 	backupFailed = backupFailed && failure.Causes[0].ID != requestFailed.ID
 	if (hop.Written() && failure.InFlight || backupFailed) && failure.Causes[0].ID != interrupted.ID {
