@@ -87,6 +87,8 @@ type fault struct {
 	spell   int // counts beginnings, so that an old timer cannot end a new spell
 
 	matched, struck int
+	// rolls counts the dice thrown for each method and path.
+	rolls map[string]uint64
 }
 
 func normalizeFaults(faults *[]Fault, ofCluster bool) error {

@@ -3,6 +3,9 @@ package simulator
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"math"
 	"net/http"
 	"strconv"
@@ -48,11 +51,22 @@ func (f *fault) strikes(r *request) bool {
 	case f.cluster != nil && !f.cluster.namedIn(r), f.kind.applies != nil && !f.kind.applies(r):
 		return false
 	}
-	if f.matched++; f.matched <= f.After || f.Rate > 0 && f.sim.random.Float64() >= f.Rate {
+	if f.matched++; f.matched <= f.After || f.Rate > 0 && f.roll(r) >= f.Rate {
 		return false
 	}
 	f.struck++
 	return true
+}
+
+// roll gives each method and path dice of its own, so that a seed's luck does not depend on the order in which concurrent requests arrive.
+func (f *fault) roll(r *request) float64 {
+	if f.rolls == nil {
+		f.rolls = map[string]uint64{}
+	}
+	key := r.method + " " + r.path
+	f.rolls[key]++
+	sum := sha256.Sum256(fmt.Append(nil, f.sim.scenario.Seed, f.Type, f.Rate, key, f.rolls[key]))
+	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }
 
 func (c *cluster) namedIn(r *request) bool {

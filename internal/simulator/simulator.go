@@ -12,7 +12,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"sync"
@@ -26,7 +25,6 @@ type Simulator struct {
 	epoch    time.Time
 	now      time.Time // an event's due time while it runs, else the time of the request
 	queue    eventQueue
-	random   *rand.Rand
 	revision int // the last resourceVersion given out, by any cluster
 
 	rancher  rancherServer
@@ -56,8 +54,7 @@ func New(scenario Scenario) (*Simulator, error) {
 	now := time.Now().Add(scenario.ClockSkew)
 	s := &Simulator{
 		scenario: scenario, epoch: now, now: now,
-		random: rand.New(rand.NewPCG(scenario.Seed, 0)), //nolint:gosec // Runs must repeat from their seed.
-		byID:   map[string]*cluster{}, byName: map[string][]*cluster{}, byUser: map[string]*cluster{},
+		byID: map[string]*cluster{}, byName: map[string][]*cluster{}, byUser: map[string]*cluster{},
 		tokens: map[string]*token{}, lastLists: map[string]*reply{},
 	}
 	s.rancher = rancherServer{version: versionOf(scenario.Rancher.Version), up: true, releaseLists: map[string][]byte{}}
