@@ -39,7 +39,7 @@ func New(config Config) (*Client, error) {
 }
 
 func newClient(origin string, network http.RoundTripper, retryWait time.Duration) *Client {
-	limiter := &limiter{network: network, slots: make(chan struct{}, maxInFlight)}
+	limiter := &limiter{network: network, slots: make(chan struct{}, maxInFlight), tunnelSlots: make(chan struct{}, maxTunnelled)}
 	once := &http.Client{
 		Transport:     limiter,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },

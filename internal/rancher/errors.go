@@ -97,9 +97,10 @@ func IsForbidden(err error) bool {
 }
 
 // IsConflict reports a stale precondition, or an object that exists already.
-func IsConflict(err error) bool {
-	return is(err, func(e *Error) bool { return e.Status == http.StatusConflict })
-}
+func IsConflict(err error) bool { return is(err, (*Error).Conflict) }
+
+// Conflict is IsConflict for a caller that does not know this package.
+func (e *Error) Conflict() bool { return e.Status == http.StatusConflict }
 
 // Lasting reports a failure that asking again will not cure. A write that failed
 // in any other way may still have landed: read before repeating it.

@@ -16,6 +16,8 @@ import (
 
 const (
 	maxInFlight = 32
+	// maxTunnelled leaves room for the locks and journals while calls to disconnected clusters hang.
+	maxTunnelled = 28
 	// requestTimeout outlasts the 30 s for which the proxy holds a call to a disconnected cluster.
 	requestTimeout   = 45 * time.Second
 	maxResponseBytes = 64 << 20
@@ -30,7 +32,8 @@ var ErrLimit = errors.New("limit exceeded")
 // limiter bounds what one client asks of a server, and what it takes back.
 type limiter struct {
 	network http.RoundTripper
-	slots   chan struct{}
+	// A request through a tunnel takes one of each.
+	slots, tunnelSlots chan struct{}
 	// quietUntil, in Unix nanoseconds, holds back every caller after a 429.
 	quietUntil atomic.Int64
 	// clockOffset is how far the server's clock is ahead of ours.
@@ -38,11 +41,12 @@ type limiter struct {
 }
 
 func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := l.enter(request.Context()); err != nil {
+	free, err := l.enter(request.Context())
+	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
-	leave := sync.OnceFunc(func() { cancel(); <-l.slots })
+	leave := sync.OnceFunc(func() { cancel(); free() })
 	response, err := l.network.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		leave()
@@ -58,20 +62,38 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-func (l *limiter) enter(ctx context.Context) error {
+func (l *limiter) enter(ctx context.Context) (free func(), err error) {
 	if quiet := time.Until(time.Unix(0, l.quietUntil.Load())); quiet > 0 {
 		select {
 		case <-time.After(quiet):
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
-	select {
-	case l.slots <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+	if isDownstream(ctx) {
+		return occupy(ctx, l.tunnelSlots, l.slots)
 	}
+	return occupy(ctx, l.slots)
+}
+
+// occupy takes a place in each of some pools, or in none.
+func occupy(ctx context.Context, pools ...chan struct{}) (free func(), err error) {
+	taken := 0
+	free = func() {
+		for _, pool := range pools[:taken] {
+			<-pool
+		}
+	}
+	for _, pool := range pools {
+		select {
+		case pool <- struct{}{}:
+			taken++
+		case <-ctx.Done():
+			free()
+			return nil, ctx.Err()
+		}
+	}
+	return free, nil
 }
 
 // boundedBody counts bytes after decompression, so it also stops a gzip bomb.
