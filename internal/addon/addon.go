@@ -98,19 +98,23 @@ func Inspect(ctx context.Context, kube rancher.Kube, name string, nodesDown int)
 }
 
 func readCharts(ctx context.Context, kube rancher.Kube) (charts []chart, configs map[string]chart, err error) {
+	configs = map[string]chart{}
+	var configsRead errgroup.Group
+	configsRead.Go(func() error {
+		return rancher.Each(ctx, kube, helmAPI+"/helmchartconfigs", nil, func(config chart) error {
+			configs[config.fullName()] = config
+			return nil
+		})
+	})
 	charts, err = rancher.List[chart](ctx, kube, helmAPI+"/helmcharts", nil)
+	configsErr := configsRead.Wait()
 	if rancher.IsNotFound(err) && lacksHelmController(ctx, kube) {
 		return nil, nil, nil
 	}
 	if charts = slices.DeleteFunc(charts, func(c chart) bool { return !c.isManaged() }); err != nil || len(charts) == 0 {
 		return nil, nil, err
 	}
-	configs = map[string]chart{}
-	err = rancher.Each(ctx, kube, helmAPI+"/helmchartconfigs", nil, func(config chart) error {
-		configs[config.fullName()] = config
-		return nil
-	})
-	return charts, configs, err
+	return charts, configs, configsErr
 }
 
 // lacksHelmController asks the API server itself, since an ingress answers 404 too.

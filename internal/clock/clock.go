@@ -36,6 +36,11 @@ func (System) Sleep(ctx context.Context, duration time.Duration) error {
 // fails or the context ends. The pauses vary, so that many waits that began
 // together do not keep asking together.
 func Poll(ctx context.Context, clock Clock, interval time.Duration, step func() (done bool, err error)) error {
+	return PollBy(ctx, clock, interval, func() time.Time { return time.Time{} }, step)
+}
+
+// PollBy is Poll for a wait that may know when it can end. No pause runs past a time that due gives.
+func PollBy(ctx context.Context, clock Clock, interval time.Duration, due func() time.Time, step func() (done bool, err error)) error {
 	for {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -44,7 +49,11 @@ func Poll(ctx context.Context, clock Clock, interval time.Duration, step func() 
 			return err
 		}
 		jitter := 0.8 + 0.4*rand.Float64() //nolint:gosec // Spreads load; guards nothing.
-		if err := clock.Sleep(ctx, time.Duration(float64(interval)*jitter)); err != nil {
+		pause := time.Duration(float64(interval) * jitter)
+		if at := due(); !at.IsZero() {
+			pause = min(pause, at.Sub(clock.Now()))
+		}
+		if err := clock.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

@@ -30,3 +30,13 @@ func TestPollVariesItsPausesAndStopsWithTheContext(t *testing.T) {
 		}
 	})
 }
+
+func TestAPauseEndsWhenTheWaitIsDue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		due := time.Now().Add(90 * time.Second)
+		err := PollBy(t.Context(), System{}, time.Hour, func() time.Time { return due }, func() (bool, error) { return !time.Now().Before(due), nil })
+		if err != nil || !time.Now().Equal(due) {
+			t.Errorf("ended %s after it was due: %v", time.Since(due), err)
+		}
+	})
+}

@@ -13,7 +13,7 @@ import (
 
 // platform is what differs between the kinds. backUp and start keep upgrade.Driver's contracts.
 type platform interface {
-	// read adds the kind's own objects to a direct read.
+	// read adds the kind's own objects to a direct read. The nodes are being read meanwhile.
 	read(ctx context.Context, client *rancher.Client, objects *Objects) error
 	// observe is pure, and must also make do with what ReadAll gives.
 	observe(objects *Objects) upgrade.Observation

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
@@ -64,16 +66,20 @@ func reread(ctx context.Context, client *rancher.Client, earlier *Objects) (*Obj
 	if err := readSettings(ctx, client, objects); err != nil {
 		return nil, err
 	}
-	if err := platformOf(objects.Kind).read(ctx, client, objects); err != nil {
-		return nil, err
-	}
+	var nodesErr error
+	reads, readsCtx := errgroup.WithContext(ctx)
+	reads.Go(func() error { return platformOf(objects.Kind).read(readsCtx, client, objects) })
 	// A call to a cluster that is known to be disconnected would only hang.
 	if objects.Blind == "" {
-		if err := objects.readNodes(ctx, client.Kube(objects.ID)); rancher.IsUnauthorized(err) || ctx.Err() != nil {
-			return nil, cmp.Or(err, ctx.Err())
-		} else if err != nil {
-			objects.Blind = err.Error()
-		}
+		nodesErr = objects.readNodes(readsCtx, client.Kube(objects.ID))
+	}
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	if rancher.IsUnauthorized(nodesErr) || ctx.Err() != nil {
+		return nil, cmp.Or(nodesErr, ctx.Err())
+	} else if nodesErr != nil {
+		objects.Blind = nodesErr.Error()
 	}
 	if objects.Blind != "" {
 		objects.CachedNodes, err = client.CachedNodes(ctx, objects.ID)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
@@ -33,21 +35,22 @@ var (
 )
 
 func (provisioned) read(ctx context.Context, client *rancher.Client, objects *Objects) error {
-	if err := objects.readSpecs(ctx, client); rancher.IsForbidden(err) {
-		return fmt.Errorf("following a provisioned cluster needs the cluster-owner role on it: %w", err)
-	} else if err != nil {
-		return err
-	}
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() error { return objects.readSpecs(ctx, client) })
 	if objects.MachinesPath == "" {
 		objects.MachinesPath, objects.MachinesErr = client.MachinesPath(ctx, objects.Namespace)
 	}
 	if objects.MachinesErr == nil {
 		objects.Machines, objects.MachinesErr = client.Machines(ctx, objects.MachinesPath, objects.Name)
 	}
-	return nil
+	err := reads.Wait()
+	if rancher.IsForbidden(err) {
+		return fmt.Errorf("following a provisioned cluster needs the cluster-owner role on it: %w", err)
+	}
+	return err
 }
 
-// readSpecs reads the provisioning cluster first, so that its resourceVersion is older than all else that a write relies on.
+// readSpecs reads the provisioning cluster first, so that its resourceVersion is older than the planner's word that nothing is under way.
 func (o *Objects) readSpecs(ctx context.Context, client *rancher.Client) error {
 	spec, err := client.ProvisioningCluster(ctx, o.Namespace, o.Name)
 	if err != nil {

@@ -3,7 +3,6 @@ package estate
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
@@ -27,18 +26,25 @@ type clusterInspector struct {
 
 func (i clusterInspector) Preflight(ctx context.Context, hops []upgrade.Hop, until time.Time) []finding.Finding {
 	checker := check.Checker{Client: i.estate.Client, Clock: i.estate.Clock, RetryWait: i.settings.PollInterval}
-	findings := checker.Cluster(ctx, check.Request{
-		Objects: i.driver.Objects(), Catalog: i.estate.Catalog, Hops: hops, WholeRoute: i.wholeRoute, Until: until, Accept: i.settings.Accept,
-	})
-	return slices.Concat(findings, addon.Foresee(ctx, i.estate.Client.Kube(i.driver.Objects().ID), i.waitFor, i.nodesDown()), server.Unfinished(ctx, i.estate.Client))
+	objects := i.driver.Objects()
+	request := check.Request{Objects: objects, Catalog: i.estate.Catalog, Hops: hops, WholeRoute: i.wholeRoute, Until: until, Accept: i.settings.Accept}
+	return finding.Gather(
+		func() []finding.Finding { return checker.Cluster(ctx, request) },
+		func() []finding.Finding {
+			return addon.Foresee(ctx, i.estate.Client.Kube(objects.ID), i.waitFor, i.nodesDown())
+		},
+		func() []finding.Finding { return server.Unfinished(ctx, i.estate.Client) },
+	)
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {
 	objects := i.driver.Objects()
 	kube := i.estate.Client.Kube(objects.ID)
-	return slices.Concat(
-		i.estate.inspectAddons(ctx, objects.Cluster, i.nodesDown()), addon.Await(ctx, kube, i.waitFor, i.nodesDown()),
-		webhookFaults(ctx, kube, objects), i.estate.userAccess(ctx, objects),
+	return finding.Gather(
+		func() []finding.Finding { return i.estate.inspectAddons(ctx, objects.Cluster, i.nodesDown()) },
+		func() []finding.Finding { return addon.Await(ctx, kube, i.waitFor, i.nodesDown()) },
+		func() []finding.Finding { return webhookFaults(ctx, kube, objects) },
+		func() []finding.Finding { return i.estate.userAccess(ctx, objects) },
 	)
 }
 

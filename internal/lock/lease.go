@@ -40,6 +40,8 @@ type Lease struct {
 	// held is set once the lock was ours with no rival, and renewedAt is when we last wrote it.
 	held      bool
 	renewedAt time.Time
+	// written is the Lease as our last write left it, which saves reading it before the next.
+	written *coordinationv1.Lease
 	// sightings remember since when each rival's Lease has been unchanged.
 	sightings map[string]sighting
 }
@@ -107,6 +109,12 @@ func (l *Lease) IsFree(ctx context.Context) bool {
 }
 
 func (l *Lease) take(ctx context.Context) (rival string, err error) {
+	// If anyone has written it since, its resourceVersion makes this fail.
+	if l.written != nil {
+		if err := l.claim(ctx, *l.written); !rancher.IsConflict(err) && !rancher.IsGone(err) {
+			return "", err
+		}
+	}
 	var lease coordinationv1.Lease
 	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil && !rancher.IsGone(err) {
 		return "", err
@@ -114,6 +122,11 @@ func (l *Lease) take(ctx context.Context) (rival string, err error) {
 	if rival := l.rivalOn(lease); rival != "" {
 		return rival, nil
 	}
+	return "", l.claim(ctx, lease)
+}
+
+func (l *Lease) claim(ctx context.Context, lease coordinationv1.Lease) (err error) {
+	l.written = nil
 	asked, now := l.clock.Now(), metav1.NewMicroTime(l.kube.ServerTime())
 	if holderOf(lease) != l.holder {
 		lease.Spec.AcquireTime = &now
@@ -123,15 +136,16 @@ func (l *Lease) take(ctx context.Context) (rival string, err error) {
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, scopeLabel, l.scope)
 	lease.Spec.HolderIdentity, lease.Spec.RenewTime = &l.holder, &now
 	lease.Spec.LeaseDurationSeconds = new(int32(min(math.Ceil(l.ttl.Seconds()), math.MaxInt32)))
+	var written coordinationv1.Lease
 	if lease.ResourceVersion == "" {
-		err = l.kube.Create(ctx, rancher.Path(leasesRoot+"/namespaces/%s/leases", l.namespace), lease, nil)
+		err = l.kube.Create(ctx, rancher.Path(leasesRoot+"/namespaces/%s/leases", l.namespace), lease, &written)
 	} else {
-		err = l.kube.Update(ctx, path(l.namespace, l.name), lease, nil)
+		err = l.kube.Update(ctx, path(l.namespace, l.name), lease, &written)
 	}
 	if err == nil {
-		l.renewedAt = asked
+		l.renewedAt, l.written = asked, &written
 	}
-	return "", err
+	return err
 }
 
 // otherSide names a run that holds the server's lock against a cluster's, or a cluster's against the server's.
@@ -198,7 +212,9 @@ func (l *Lease) Release(ctx context.Context) error {
 
 func (l *Lease) release(ctx context.Context) error {
 	var lease coordinationv1.Lease
-	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil || holderOf(lease) != l.holder {
+	if l.written != nil {
+		lease, l.written = *l.written, nil
+	} else if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil || holderOf(lease) != l.holder {
 		return err
 	}
 	lease.Spec.HolderIdentity = nil

@@ -20,8 +20,8 @@ type outlook struct {
 	waiting []string
 	// causes, where the step knows them itself, stand in for a diagnosis.
 	causes []finding.Finding
-	// holding marks a wait in which nothing is meant to move.
-	holding bool
+	// heldUntil is the end of a wait in which nothing is meant to move.
+	heldUntil time.Time
 }
 
 // wait tells a slow hop from a stuck one, by evidence and by time without progress.
@@ -37,13 +37,15 @@ type wait struct {
 	// failing is the error of the last look, and lastingSince is when such errors stopped looking transient.
 	failing      error
 	lastingSince time.Time
+	// raced is set when a write, after a good look, has just failed its precondition.
+	raced bool
 }
 
 // await observes and calls step until step has nothing to wait for.
 func (r *run) await(ctx context.Context, doing string, step func() (outlook, error)) error {
 	r.progress.Doing, r.progress.Waiting = doing, nil
 	w := wait{run: r, marks: map[string]bool{}, movedAt: r.Clock.Now()}
-	err := clock.Poll(ctx, r.Clock, r.Settings.PollInterval, func() (bool, error) {
+	err := clock.PollBy(ctx, r.Clock, r.Settings.PollInterval, w.due, func() (bool, error) {
 		if done, err := w.look(ctx, step); done || err != nil {
 			return done, err
 		}
@@ -75,7 +77,7 @@ func (w *wait) look(ctx context.Context, step func() (outlook, error)) (done boo
 		return false, ctx.Err()
 	}
 	now := w.Clock.Now()
-	w.failing = err
+	w.failing, w.raced = err, w.failing == nil && isConflict(err)
 	if !isLasting(err) {
 		w.lastingSince = time.Time{}
 	}
@@ -89,11 +91,27 @@ func (w *wait) look(ctx context.Context, step func() (outlook, error)) (done boo
 	mark := w.mark()
 	if !w.marks[mark] {
 		w.marks[mark], w.movedAt, w.suspects = true, now, nil
-		if current.holding {
+		if !current.heldUntil.IsZero() {
 			w.movedAt = now.Add(w.Settings.StableFor)
 		}
 	}
 	return false, nil
+}
+
+// due is when the next look is worth making sooner than a poll would.
+func (w *wait) due() time.Time {
+	if w.raced {
+		return w.Clock.Now()
+	}
+	return w.holdEnd()
+}
+
+// holdEnd is zero unless the last look was a good one of a hold.
+func (w *wait) holdEnd() time.Time {
+	if w.failing != nil {
+		return time.Time{}
+	}
+	return w.last.heldUntil
 }
 
 // giveUpOn rides out even a 401 or a 403 for a while: a Rancher that is restarting gives both.
@@ -125,7 +143,7 @@ func (w *wait) mark() string {
 func (w *wait) consider(ctx context.Context) error {
 	now := w.Clock.Now()
 	still, patience := now.Sub(w.movedAt), w.Settings.patience()
-	if w.failing == nil && w.last.holding {
+	if !w.holdEnd().IsZero() {
 		// Only the first hold is progress, so that a cluster that keeps falling out of ready does stall.
 		return nil
 	}

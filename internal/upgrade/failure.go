@@ -132,3 +132,8 @@ func isLasting(err error) bool {
 	var classified interface{ Lasting() bool }
 	return errors.As(err, &classified) && classified.Lasting()
 }
+
+func isConflict(err error) bool {
+	var classified interface{ Conflict() bool }
+	return errors.As(err, &classified) && classified.Conflict()
+}

@@ -84,8 +84,8 @@ type landing struct {
 	// remarks are what verification found and did not hold against the hop.
 	remarks []finding.Finding
 	// faults are from the last verification, and stand until restUntil.
-	faults    []finding.Finding
-	restUntil time.Time
+	faults                 []finding.Finding
+	faultySince, restUntil time.Time
 }
 
 func (l *landing) look(ctx context.Context) (outlook, error) {
@@ -119,7 +119,7 @@ func (l *landing) look(ctx context.Context) (outlook, error) {
 // hold waits until things have been good for StableFor.
 func (r *run) hold(goodSince, now time.Time) outlook {
 	if now.Sub(goodSince) < r.Settings.StableFor {
-		return outlook{waiting: []string{"ready, and must stay so for " + r.Settings.StableFor.String()}, holding: true}
+		return outlook{waiting: []string{"ready, and must stay so for " + r.Settings.StableFor.String()}, heldUntil: goodSince.Add(r.Settings.StableFor)}
 	}
 	return outlook{}
 }
@@ -160,12 +160,18 @@ func (l *landing) leftThePath() error {
 	return offPath.On(l.Subject.Name, "something else set the version to %s during the hop to %s", l.seen.Desired, l.record.Hop.To)
 }
 
-// pacedVerify rests after a verification that failed, in proportion to what it cost.
+// pacedVerify rests after a verification that failed, in proportion to what it cost. Early on it hardly
+// rests: an add-on's Job is usually still running when the last node is done.
 func (l *landing) pacedVerify(ctx context.Context) []finding.Finding {
-	if began := l.Clock.Now(); len(l.faults) == 0 || !began.Before(l.restUntil) {
-		l.faults = l.verify(ctx)
-		l.restUntil = l.Clock.Now().Add(min(4*l.Clock.Now().Sub(began), l.Settings.patience()/4))
+	began := l.Clock.Now()
+	if len(l.faults) == 0 {
+		l.faultySince = began
+	} else if began.Before(l.restUntil) {
+		return l.faults
 	}
+	l.faults = l.verify(ctx)
+	now := l.Clock.Now()
+	l.restUntil = now.Add(min(4*now.Sub(began), now.Sub(l.faultySince)/2, l.Settings.patience()/4))
 	return l.faults
 }
 

@@ -94,6 +94,10 @@ func (r *run) readyFor(hop Hop) ([]string, error) {
 }
 
 func (r *run) settle(ctx context.Context, hop Hop) error {
+	// No write rests on this look, so one that is as fresh as a poll's will do.
+	if waiting, err := r.readyFor(hop); err == nil && len(waiting) == 0 && r.Clock.Now().Sub(r.seenAt) < r.Settings.PollInterval {
+		return nil
+	}
 	return r.await(ctx, "waiting until it is settled", func() (outlook, error) {
 		waiting, err := r.readyFor(hop)
 		return outlook{waiting: waiting}, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -18,6 +19,7 @@ type run struct {
 
 	// seen and verdict are from the last observation that succeeded.
 	seen    Observation
+	seenAt  time.Time
 	verdict Verdict
 	// excused only shrinks: a node that goes down during the run is part of a hop, and is waited for.
 	excused map[string]bool
@@ -135,7 +137,7 @@ func (r *run) observe(ctx context.Context) error {
 	if seen.Blind == "" {
 		r.excused = excused
 	}
-	r.seen, r.verdict = seen, Judge(seen, excused)
+	r.seen, r.seenAt, r.verdict = seen, r.Clock.Now(), Judge(seen, excused)
 	return nil
 }
 
