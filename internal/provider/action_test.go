@@ -51,7 +51,7 @@ action "rancherupgrade_restore" "prod" {
 	restore := []string{"plan", "-invoke=action.rancherupgrade_restore.prod"}
 	workspace.Run(1, append(restore, "-var=confirm="+w.ClusterID("prod"))...).Says("[restore-not-confirmed] prod")
 	workspace.Run(0, append(restore, "-var=confirm= Prod", "-out=restore.plan")...).Says("taken back from v1.29.15+rke2r1 to v1.28.15+rke2r1")
-	workspace.Run(0, "apply", "restore.plan").Says("Rancher has not finished a restore", "prod: is back at v1.28.15+rke2r1")
+	workspace.Run(0, "apply", "restore.plan").Says("Rancher has been asked for the restore", "prod: is back at v1.28.15+rke2r1")
 	workspace.Run(1, "apply", "-auto-approve", "-var=confirm=no").Says("[restored] prod")
 	w.must(w.happened("backup prod", "start prod v1.29.15+rke2r1", "done prod v1.29.15+rke2r1", "backup prod", "restore prod v1.28.15+rke2r1")(nil))
 }
