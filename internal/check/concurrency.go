@@ -1,11 +1,20 @@
 package check
 
-import "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+import (
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
 
 var (
 	allAtOnce = define("all-nodes-at-once", finding.Block,
 		"The upgrade strategy takes every control plane node, or every worker, at the same time. In Rancher, a concurrency of `0` means all. Workers that are not drained only warn.",
 		"Lower the concurrency in the cluster's upgrade strategy.")
+	usedUp = define("concurrency-used-up", finding.Warn,
+		"As many workers are down, and accepted, as the upgrade strategy lets be unavailable. Rancher counts them, so it may start no other worker. It is a cause when a hop then stalls.",
+		"Remove the workers that are down, or raise the workers' concurrency above their number.")
 	configurationUnread = define("configuration-unreadable", finding.Unknown,
 		"Part of the cluster's configuration is in a form that the provider does not know, so the checks of drains, concurrency and cloud providers may miss something.",
 		"Check those by hand.")
@@ -27,7 +36,40 @@ func concurrencySafe(o *observation) []finding.Finding {
 		}
 		findings = append(findings, all)
 	}
+	return append(findings, o.workersUsedUp(func(upgrade.Node) bool { return len(o.Hops) > 0 })...)
+}
+
+// ConcurrencyUsedUp is the cause of a stall in which healthy workers wait behind dead ones that the user has accepted.
+func ConcurrencyUsedUp(objects *cluster.Objects, accept finding.Acceptances) []finding.Finding {
+	o := &observation{Request: Request{Objects: objects, Accept: accept}, seen: objects.Observation(), config: configurationOf(objects)}
+	findings := o.workersUsedUp(func(node upgrade.Node) bool { return !node.Updated })
+	for i, found := range findings {
+		findings[i] = found.WithSeverity(finding.Block)
+	}
 	return findings
+}
+
+func (o *observation) workersUsedUp(needsTurn func(upgrade.Node) bool) []finding.Finding {
+	if !o.Objects.Kind.IsProvisioned() && o.Objects.Kind != version.KindRKE1 || o.config.workers.atOnce == nil {
+		return nil
+	}
+	excused := upgrade.ExcusedNodes(o.seen, o.Accept)
+	var down, waiting []string
+	for _, node := range o.seen.Nodes {
+		switch {
+		case node.ControlPlane:
+		case !node.Ready && excused[node.Name]:
+			down = append(down, node.Name)
+		case needsTurn(node):
+			waiting = append(waiting, node.Name)
+		}
+	}
+	_, workers := tierSizes(o)
+	if allowed := o.config.workers.atOnce(workers); len(down) > 0 && len(down) >= allowed && len(waiting) > 0 {
+		return one(usedUp.On("workers", "the upgrade strategy lets %s be unavailable, which leaves no turn for %s while these are down: %s",
+			text.Count(allowed, "worker"), text.List(waiting), text.List(down)))
+	}
+	return nil
 }
 
 func (t tier) takesAll(nodes int) bool {

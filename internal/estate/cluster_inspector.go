@@ -10,14 +10,17 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
 // clusterInspector is a cluster's upgrade.Inspector. It starts from the objects that the driver has just read.
 type clusterInspector struct {
-	estate   *Estate
-	driver   *cluster.Driver
+	estate *Estate
+	driver *cluster.Driver
+	// journal is nil outside a job.
+	journal  *journal.Fallback
 	settings upgrade.Settings
 	waitFor  []addon.Workload
 	// wholeRoute is as in check.Request.
@@ -34,7 +37,22 @@ func (i clusterInspector) Preflight(ctx context.Context, hops []upgrade.Hop, unt
 			return addon.Foresee(ctx, i.estate.Client.Kube(objects.ID), i.waitFor, i.nodesDown())
 		},
 		func() []finding.Finding { return server.Unfinished(ctx, i.estate.Client) },
+		i.journalsPlace,
 	)
+}
+
+var journalInCluster = finding.Define(finding.Rule{
+	ID: "journal-in-cluster", Stage: finding.StageCheck, Severity: finding.Warn,
+	Meaning: "The token may not use Rancher's own cluster, so the journal and the lock are kept in the cluster's kube-system. " +
+		"They cannot be read while the cluster is down, a restore rewinds them, and runs with more rights, such as a Rancher hop, do not see them.",
+	Remedy: "Allow configmaps and leases in the local cluster's namespace that is named after the cluster's id, as the guide to permissions shows.",
+})
+
+func (i clusterInspector) journalsPlace() []finding.Finding {
+	if i.journal == nil || !i.journal.FellBack() {
+		return nil
+	}
+	return []finding.Finding{journalInCluster.On(i.driver.Objects().Name, "the token may not keep a journal in Rancher's own cluster, so it is kept in this cluster's kube-system")}
 }
 
 func (i clusterInspector) Verify(ctx context.Context) []finding.Finding {
@@ -60,7 +78,8 @@ func (i clusterInspector) nodesDown() (count int) {
 }
 
 func (i clusterInspector) Diagnose(ctx context.Context, seen upgrade.Observation) []finding.Finding {
-	return diagnose.Stall(i.estate.gather(ctx, i.driver.Objects(), seen))
+	objects := i.driver.Objects()
+	return append(check.ConcurrencyUsedUp(objects, i.settings.Accept), diagnose.Stall(i.estate.gather(ctx, objects, seen))...)
 }
 
 func (i clusterInspector) Repair(ctx context.Context, cause finding.Finding) (string, error) {

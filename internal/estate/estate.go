@@ -30,13 +30,13 @@ type Estate struct {
 func (e *Estate) ClusterJob(target cluster.Cluster, settings upgrade.Settings, waitFor ...addon.Workload) upgrade.Job {
 	settings.PollInterval = e.PollInterval
 	settings = settings.WithDefaults()
-	driver := cluster.NewDriver(e.Client, target)
+	driver, store := cluster.NewDriver(e.Client, target), journal.WithFallback(e.Client, target.ID)
 	return upgrade.Job{
 		Subject:   target.Subject(),
 		Driver:    routedDriver{Driver: driver, estate: e, accept: settings.Accept},
-		Inspector: clusterInspector{estate: e, driver: driver, settings: settings, waitFor: waitFor},
-		Journal:   journal.ForCluster(e.Client.Local(), target.ID),
-		Lock:      lock.ForCluster(e.Client.Local(), e.Clock, target.ID, settings.LockTTL),
+		Inspector: clusterInspector{estate: e, driver: driver, journal: store, settings: settings, waitFor: waitFor},
+		Journal:   store,
+		Lock:      lock.WithFallback(e.Client, e.Clock, target.ID, settings.LockTTL),
 		Clock:     e.Clock,
 		Settings:  settings,
 	}

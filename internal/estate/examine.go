@@ -26,12 +26,12 @@ func (s *Survey) Examine(ctx context.Context, id string, settings upgrade.Settin
 	if err != nil {
 		return Examination{}, err
 	}
-	record, err := s.record(ctx, id)
-	if _, tolerable := upgrade.JournalTrouble(objects.Subject(), err); err != nil && !tolerable {
+	seen := objects.Observation()
+	record, err := s.record(ctx, objects)
+	standing, err := upgrade.AssessRead(objects.Subject(), seen, record, err, settings, s.estate.Clock.Now())
+	if err != nil {
 		return Examination{}, err
 	}
-	seen := objects.Observation()
-	standing := upgrade.Assess(objects.Subject(), seen, record, settings, s.estate.Clock.Now())
 	var live []finding.Finding
 	switch {
 	case standing.Settled():

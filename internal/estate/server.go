@@ -53,12 +53,5 @@ func (e *Estate) ServerStanding(ctx context.Context, install server.Install, set
 		return upgrade.Standing{}, err
 	}
 	record, err := journal.Read(ctx, install.Journal())
-	trouble, tolerable := upgrade.JournalTrouble(server.Subject, err)
-	if err != nil && !tolerable {
-		return upgrade.Standing{}, err
-	}
-	if tolerable {
-		seen.Findings = append(seen.Findings, trouble)
-	}
-	return upgrade.Assess(server.Subject, seen, record, settings, e.Clock.Now()), nil
+	return upgrade.AssessRead(server.Subject, seen, record, err, settings, e.Clock.Now())
 }

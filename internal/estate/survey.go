@@ -8,7 +8,6 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cluster"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
@@ -122,29 +121,33 @@ func (s *Survey) Offered(ctx context.Context, objects *cluster.Objects) ([]versi
 // Standing says where a cluster stands. It costs no request for a cluster at rest.
 // One that the lists show as moving is read directly, since they lag behind the end of a hop.
 func (s *Survey) Standing(ctx context.Context, objects *cluster.Objects, settings upgrade.Settings) (upgrade.Standing, error) {
-	record, err := s.record(ctx, objects.ID)
-	trouble, tolerable := upgrade.JournalTrouble(objects.Subject(), err)
-	if err != nil && !tolerable {
-		return upgrade.Standing{}, err
+	record, readErr := s.record(ctx, objects)
+	assess := func(objects *cluster.Objects) (upgrade.Standing, error) {
+		return upgrade.AssessRead(objects.Subject(), objects.Observation(), record, readErr, settings, s.estate.Clock.Now())
 	}
-	now := s.estate.Clock.Now()
-	standing := upgrade.Assess(objects.Subject(), objects.Observation(), record, settings, now)
-	if standing.Blind == "" && (standing.InFlight || !standing.Settled()) {
+	standing, err := assess(objects)
+	if err == nil && standing.Blind == "" && (standing.InFlight || !standing.Settled()) {
 		// If this fails, the lists' word stands.
 		if direct, err := cluster.Read(ctx, s.estate.Client, objects.ID); err == nil {
-			standing = upgrade.Assess(objects.Subject(), direct.Observation(), record, settings, now)
+			return assess(direct)
 		}
 	}
-	if tolerable {
-		standing.Findings = finding.Sorted(append(standing.Findings, trouble))
-	}
-	return standing, nil
+	return standing, err
 }
 
 // record returns a cluster's journal as it was surveyed. See upgrade.JournalTrouble for its errors.
-func (s *Survey) record(ctx context.Context, id string) (journal.Record, error) {
-	if s.journals == nil {
-		return journal.Read(ctx, journal.ForCluster(s.estate.Client.Local(), id))
+func (s *Survey) record(ctx context.Context, objects *cluster.Objects) (journal.Record, error) {
+	switch {
+	case s.journals != nil:
+		return journal.Decode(s.journals[objects.ID])
+	case objects.Blind != "":
+		// To ask the cluster itself would only hang.
+		return journal.Read(ctx, journal.ForCluster(s.estate.Client.Local(), objects.ID))
 	}
-	return journal.Decode(s.journals[id])
+	record, err := journal.Read(ctx, journal.WithFallback(s.estate.Client, objects.ID))
+	if errors.Is(err, journal.ErrOutOfReach) {
+		// One cluster in mid-restart must not fail the refresh of a whole estate.
+		err = fmt.Errorf("%w: %w", journal.ErrUnavailable, err)
+	}
+	return record, err
 }

@@ -32,7 +32,9 @@ const (
 // and any cluster's exclude each other: each takes its own Lease and then looks
 // at the other's, and a cluster gives way.
 type Lease struct {
-	kube                   rancher.Kube
+	// kube keeps the Lease. It is local, unless the token may not read the Lease there and fallback is set.
+	kube, local            rancher.Kube
+	fallback               *rancher.Kube
 	clock                  clock.Clock
 	namespace, name, scope string
 	holder                 string
@@ -53,7 +55,14 @@ type sighting struct {
 
 // ForCluster returns the lock on a cluster.
 func ForCluster(local rancher.Kube, clock clock.Clock, clusterID string, ttl time.Duration) *Lease {
-	return &Lease{kube: local, clock: clock, namespace: clusterID, name: clusterName, scope: "cluster", holder: NewHolder(), ttl: ttl, sightings: map[string]sighting{}}
+	return &Lease{kube: local, local: local, clock: clock, namespace: clusterID, name: clusterName, scope: "cluster", holder: NewHolder(), ttl: ttl, sightings: map[string]sighting{}}
+}
+
+// WithFallback is ForCluster for a token whose rights may end at that cluster. The Lease is then kept in the cluster's kube-system.
+func WithFallback(client *rancher.Client, clock clock.Clock, clusterID string, ttl time.Duration) *Lease {
+	lease := ForCluster(client.Local(), clock, clusterID, ttl)
+	lease.fallback = new(client.Kube(clusterID))
+	return lease
 }
 
 // ForServer returns the lock on Rancher itself.
@@ -100,12 +109,26 @@ func (l *Lease) Hold(ctx context.Context) (string, error) {
 
 // IsFree implements upgrade.WatchableLock. A lock that the token may not read could not be waited for, and counts as free.
 func (l *Lease) IsFree(ctx context.Context) bool {
-	var lease coordinationv1.Lease
-	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil && !rancher.IsGone(err) && !rancher.IsForbidden(err) {
+	lease, err := l.read(ctx)
+	if err != nil && !rancher.IsForbidden(err) {
 		return false
 	}
 	rival, err := l.otherSide(ctx)
 	return err == nil && rival == "" && l.rivalOn(lease) == ""
+}
+
+// read gives an empty Lease where there is none. The first answer settles where it is kept.
+func (l *Lease) read(ctx context.Context) (lease coordinationv1.Lease, err error) {
+	err = l.kube.Get(ctx, path(l.namespace, l.name), &lease)
+	if rancher.IsForbidden(err) && l.fallback != nil {
+		l.kube, l.namespace, l.fallback = *l.fallback, metav1.NamespaceSystem, nil
+		return l.read(ctx)
+	}
+	if err != nil && !rancher.IsGone(err) {
+		return lease, err
+	}
+	l.fallback = nil
+	return lease, nil
 }
 
 func (l *Lease) take(ctx context.Context) (rival string, err error) {
@@ -115,8 +138,8 @@ func (l *Lease) take(ctx context.Context) (rival string, err error) {
 			return "", err
 		}
 	}
-	var lease coordinationv1.Lease
-	if err := l.kube.Get(ctx, path(l.namespace, l.name), &lease); err != nil && !rancher.IsGone(err) {
+	lease, err := l.read(ctx)
+	if err != nil {
 		return "", err
 	}
 	if rival := l.rivalOn(lease); rival != "" {
@@ -153,9 +176,9 @@ func (l *Lease) otherSide(ctx context.Context) (string, error) {
 	leases := make([]coordinationv1.Lease, 1)
 	var err error
 	if l.name == clusterName {
-		err = l.kube.Get(ctx, path(rancher.LocalID, serverName), &leases[0])
+		err = l.local.Get(ctx, path(rancher.LocalID, serverName), &leases[0])
 	} else {
-		leases, err = rancher.List[coordinationv1.Lease](ctx, l.kube, leasesRoot+"/leases", rancher.Labelled(scopeLabel, "cluster"))
+		leases, err = rancher.List[coordinationv1.Lease](ctx, l.local, leasesRoot+"/leases", rancher.Labelled(scopeLabel, "cluster"))
 	}
 	// A token whose rights end at its own cluster's namespace still gets that cluster's lock.
 	if err != nil && !rancher.IsGone(err) && !rancher.IsForbidden(err) {

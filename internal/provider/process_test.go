@@ -82,7 +82,7 @@ output "reported" {
   value = { for name in ["status", "progress", "findings", "history", "summary", "later_hops"] : name => rancherupgrade_cluster.prod[name] }
 }`)
 	plan := workspace.Run(0, "plan", "-out", "hops.tfplan")
-	apply := workspace.Run(0, "apply", "hops.tfplan").Says("[not-visible] machines", "[journal-unavailable]")
+	apply := workspace.Run(0, "apply", "hops.tfplan").Says("[not-visible] machines", "[journal-in-cluster]")
 	w.must(w.happened(eventsOfHops(rke2128)...)(nil))
 	// Refresh must report just what the apply did, or every output would show a change.
 	workspace.Run(0, "plan", "-detailed-exitcode")

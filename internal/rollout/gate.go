@@ -8,7 +8,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
-// admit asks the gate before the engine does, which saves taking a lock only to hear no.
+// admit asks the gate before the engine does, which saves reading each remaining cluster only to hear no.
 func (r *run) admit(key string, hops []upgrade.Hop) (later []upgrade.Hop, admitted bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -44,6 +44,13 @@ func (r *run) backupStep(ctx context.Context) (outlook, error) {
 	return outlook{waiting: append([]string{"waiting for " + text.Clean(waitingFor)}, r.verdict.Waiting...)}, err
 }
 
+// backupFailed reports that the run ends because of the backup itself, so the next must take a new one.
+// Having lost sight of the subject or the server says nothing against it, and the next run takes it over.
+func (r *run) backupFailed(cause finding.Finding) bool {
+	takingIt := r.record.Hop != nil && r.record.Hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
+	return takingIt && r.seen.Blind == "" && cause.ID != requestFailed.ID
+}
+
 func (r *run) goWithoutBackup(reason error) error {
 	rule := noRestorePoint
 	if r.Settings.Backup == BackupRequired {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -18,7 +19,9 @@ type Failure struct {
 	// Causes has at least one finding, the likeliest cause first.
 	Causes []finding.Finding
 	// InFlight reports that the hop's version is written.
-	InFlight     bool
+	InFlight bool
+	// Untried reports that no run has got as far as writing it.
+	Untried      bool
 	RestorePoint string
 	Recovery     string
 	// Aftermath, for a task that is no hop, says in what state the subject was left.
@@ -47,6 +50,8 @@ func (f *Failure) Error() string {
 		lines = append(lines, f.Aftermath)
 	case f.InFlight:
 		lines = append(lines, "The version is written, nothing was rolled back, and Rancher is still trying. The next apply waits for this hop, verifies it and goes on.")
+	case f.Untried:
+		lines = append(lines, "This hop's version was not written. The next apply starts from what is live.")
 	default:
 		lines = append(lines, "This hop's version was not seen to be written. The next apply starts from what is live.")
 	}
@@ -68,6 +73,7 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	failure := &Failure{Progress: r.progress, HopsDone: r.result.HopsDone, Causes: r.explain(ctx, err)}
 	failure.InFlight = r.seen.Desired.Matches(r.progress.Hop.To)
 	hop := r.record.Hop
+	failure.Untried = !r.progress.Hop.To.IsZero() && (hop == nil || hop.Step == journal.StepBackup)
 	if hop != nil && (hop.To.Matches(r.progress.Hop.To) || hop.Written()) {
 		failure.RestorePoint = hop.RestorePoint
 		if hop.Written() || failure.InFlight {
@@ -84,11 +90,7 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
 	defer cancel()
-	// A wait that ended while the subject could not be seen says nothing against its backup.
-	backupFailed := hop != nil && r.seen.Blind == "" && hop.Step == journal.StepBackup && r.progress.Doing == takingBackup
-	// Losing touch with the server says nothing of the backup, which the next run takes over.
-	backupFailed = backupFailed && failure.Causes[0].ID != requestFailed.ID
-	if (hop.Written() && failure.InFlight || backupFailed) && failure.Causes[0].ID != interrupted.ID {
+	if (hop.Written() && failure.InFlight || r.backupFailed(failure.Causes[0])) && failure.Causes[0].ID != interrupted.ID {
 		// The error carries the same, so a journal that cannot be reached loses nothing.
 		_ = r.amend(ctx, func(entry *journal.Entry) { entry.Failure = failure.Causes })
 	}
@@ -98,7 +100,9 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 
 func (r *run) explain(ctx context.Context, err error) []finding.Finding {
 	if found, ok := asFindings(err); ok {
-		return found
+		// What the user has accepted is not why the run ended.
+		accepted := func(f finding.Finding) bool { return f.Accepted }
+		return append(slices.DeleteFunc(slices.Clone(found), accepted), finding.Where(found, accepted)...)
 	}
 	if ctx.Err() != nil {
 		return r.cutShort(ctx)

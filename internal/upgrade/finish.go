@@ -56,6 +56,7 @@ func (r *run) finish(ctx context.Context) error {
 		// Known to be true, whether or not the journal can be reached just now. The first progress saves it.
 		r.record.Hop.Step = journal.StepWait
 	}
+	r.noteWritten()
 	r.nodesJournaled = -1
 	r.announce(ctx, "HopStarted", "the version is written")
 	landing := landing{run: r}
@@ -71,6 +72,17 @@ func (r *run) finish(ctx context.Context) error {
 	r.result.Finished = append(r.result.Finished, finished.History[len(finished.History)-1])
 	r.announce(ctx, "HopFinished", "done and verified")
 	return nil
+}
+
+// noteWritten brings an observation from before the write up to date. A run that ends before its next look would take it for a write-back.
+func (r *run) noteWritten() {
+	if to := r.record.Hop.To; !r.seen.Desired.Matches(to) {
+		r.seen.Desired, r.seen.Nodes = to, slices.Clone(r.seen.Nodes)
+		for i, node := range r.seen.Nodes {
+			r.seen.Nodes[i].Updated = node.Version.Matches(to)
+		}
+		r.verdict = Judge(r.seen, r.excused)
+	}
 }
 
 // landing follows one written hop.
@@ -106,7 +118,7 @@ func (l *landing) look(ctx context.Context) (outlook, error) {
 			for i, fault := range faults {
 				waiting[i] = "verifying " + fault.Headline()
 			}
-			return outlook{waiting: waiting, causes: faults}, nil
+			return outlook{waiting: slices.Compact(waiting), causes: faults}, nil
 		}
 	}
 	if goodSince.IsZero() {

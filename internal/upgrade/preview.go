@@ -17,10 +17,10 @@ func Preview(ctx context.Context, job Job, hops []Hop) []finding.Finding {
 		return []finding.Finding{Unreadable(job.Subject.Name, err)}
 	}
 	record, err := journal.Read(ctx, job.Journal)
-	standing := Assess(job.Subject, seen, record, job.Settings, job.Clock.Now())
+	standing, err := AssessRead(job.Subject, seen, record, err, job.Settings, job.Clock.Now())
 	findings := standing.Findings
-	if trouble, ok := JournalTrouble(job.Subject, err); ok {
-		findings = append(findings, trouble)
+	if err != nil {
+		findings = append(findings, Unreadable(job.Subject.Name, err))
 	}
 	// In mid-hop they would only describe the hop.
 	if !standing.InFlight {

@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -95,14 +96,24 @@ func (r *run) timed(ctx context.Context, hop func(context.Context) error) *Failu
 	return nil
 }
 
-// orient reads the journal and the live system.
+// orient reads the journal and then the live system, so that the journal is never the newer of the two.
 func (r *run) orient(ctx context.Context) error {
-	return r.retry(ctx, func() error {
-		if err := r.load(ctx); err != nil {
+	outOfReach := false
+	err := r.retry(ctx, func() error {
+		err := r.load(ctx)
+		if outOfReach = errors.Is(err, journal.ErrOutOfReach); err != nil && !outOfReach {
 			return err
 		}
 		return r.observe(ctx)
 	})
+	if err != nil || !outOfReach {
+		return err
+	}
+	// A wait like any other, so that a cluster which stays out of reach is diagnosed.
+	if err := r.await(ctx, "waiting to read the journal", func() (outlook, error) { return outlook{}, r.load(ctx) }); err != nil {
+		return err
+	}
+	return r.retry(ctx, func() error { return r.observe(ctx) })
 }
 
 // retry repeats a step that needs no new observation, until it succeeds or StallAfter has passed.

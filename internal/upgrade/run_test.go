@@ -24,6 +24,7 @@ type bench struct {
 	*simulator.Simulator
 	t        *testing.T
 	settings upgrade.Settings
+	token    string
 	// network, if set, stands between the run and the simulator.
 	network func(*http.Request) (*http.Response, error)
 }
@@ -36,7 +37,7 @@ func onBench(t *testing.T, cluster string, test func(b *bench)) {
 rancher: { version: v2.9.3 }
 node_time: 2m
 clusters: [{ name: prod, version: %s, workers: 2, %s }]`, v127, cluster))
-		test(&bench{Simulator: sim, t: t, settings: upgrade.Settings{StableFor: time.Minute}})
+		test(&bench{Simulator: sim, t: t, token: sim.Token(), settings: upgrade.Settings{StableFor: time.Minute}})
 	})
 }
 
@@ -49,7 +50,7 @@ func (b *bench) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (b *bench) job() upgrade.Job {
 	b.t.Helper()
-	return estatetest.Job(b.t, estatetest.Connect(b.t, b, b.Token()), "prod", b.settings)
+	return estatetest.Job(b.t, estatetest.Connect(b.t, b, b.token), "prod", b.settings)
 }
 
 func (b *bench) run(versions ...string) (upgrade.Result, error) {
@@ -276,16 +277,27 @@ func TestADeadNodeHoldsAHopUntilItIsAccepted(t *testing.T) {
 	})
 }
 
-func TestAnOwnerUpgradesWithWarnings(t *testing.T) {
+func TestARunThatEndsJustAfterItsWriteReportsAHopInFlight(t *testing.T) {
 	onBench(t, "", func(b *bench) {
-		token, err := b.NewToken(simulator.TokenSpec{Role: "cluster-owner"})
-		b.must(err)
-		job := estatetest.Job(b.t, estatetest.Connect(b.t, b, token), "prod", b.settings)
-		result, err := upgrade.Run(b.t.Context(), job, estatetest.Hops(v127, v128))
-		b.must(err)
-		b.saw("backup start done")
-		for _, id := range []string{"not-visible", "journal-unavailable", "lock-unavailable"} {
-			b.warned(result, id)
+		ctx, cancel := context.WithCancel(b.t.Context())
+		job := b.job()
+		once(&job, "the version is written", cancel)
+		result, err := upgrade.Run(ctx, job, estatetest.Hops(v127, v128))
+		b.failed(err, "[interrupted]", "Rancher is still trying")
+		if got := result.Standing; !got.InFlight || got.Desired.String() != v128 || got.NodesDone != 0 || len(got.Findings) > 0 {
+			t.Errorf("the standing is %+v", got)
+		}
+	})
+}
+
+func TestAStallBehindAnAcceptedDeadNodeIsForeseenAndNamed(t *testing.T) {
+	onBench(t, "faults: [{ type: dead_node }]", func(b *bench) {
+		b.accept("node-not-ready:worker-2")
+		b.warned(b.succeeds(v127, v128), "concurrency-used-up")
+		_, err := b.run(v128, v129)
+		b.failed(err, "no turn for worker-1 while these are down: worker-2")
+		if failure, _ := errors.AsType[*upgrade.Failure](err); failure.Causes[0].ID != "concurrency-used-up" {
+			t.Errorf("the title is %s", failure.Title())
 		}
 	})
 }
@@ -312,7 +324,7 @@ func TestAGateStopsStartsWithoutFailing(t *testing.T) {
 func TestARunThatMayNotStartWritesNothing(t *testing.T) {
 	onBench(t, "faults: [{ type: node_cordoned }]", func(b *bench) {
 		_, err := b.run(v127, v128)
-		b.failed(err, "[node-cordoned]")
+		b.failed(err, "[node-cordoned]", "version was not written")
 		b.settings.Gate = shutAfter(0)
 		b.succeeds(v127, v128)
 		if mutations := b.Report().Mutations; mutations != 0 {

@@ -67,6 +67,16 @@ func Assess(subject Subject, seen Observation, record journal.Record, settings S
 	return standing
 }
 
+// AssessRead is Assess for a journal as it was read, with readErr. One that a run could do without is a warning.
+func AssessRead(subject Subject, seen Observation, record journal.Record, readErr error, settings Settings, now time.Time) (Standing, error) {
+	standing := Assess(subject, seen, record, settings, now)
+	if trouble, tolerable := JournalTrouble(subject, readErr); tolerable {
+		standing.Findings = finding.Sorted(append(standing.Findings, trouble))
+		return standing, nil
+	}
+	return standing, readErr
+}
+
 // IsAtRest reports a subject that can be seen, and has no hop in flight.
 func (s Standing) IsAtRest() bool { return s.Blind == "" && !s.InFlight }
 
