@@ -2,8 +2,8 @@ package diagnose
 
 import (
 	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 )
@@ -53,39 +53,24 @@ func (s sign) on(subject, format string, args ...any) finding.Finding {
 
 func anyOf(patterns ...string) *regexp.Regexp { return regexp.MustCompile(strings.Join(patterns, "|")) }
 
-func classify(line string) sign {
-	words := normalise(line)
-	for _, candidate := range signs() {
-		if candidate.pattern.MatchString(words) {
-			return candidate
-		}
+// classify tries upstream's known forms, then what a healthy hop says, then the topic of any other failure.
+func classify(message string) sign {
+	read := parse(message)
+	if found, ok := firstMatch(signs(), read.words); ok {
+		return found
 	}
-	if isTransient(words) {
+	if read.isTransient() {
 		return sign{rule: transient, outlook: passing}
 	}
-	if harmless().faults.MatchString(words) {
-		for _, candidate := range topics() {
-			if candidate.pattern.MatchString(words) {
-				return candidate
-			}
-		}
+	if found, ok := firstMatch(topics(), read.prose); ok && wording().faults.MatchString(read.prose) {
+		return found
 	}
 	return sign{rule: unknown}
 }
 
-var (
-	colours = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-	// Messages are quoted inside each other, often as JSON.
-	escapes = strings.NewReplacer(`\n`, " ", `\t`, " ", `\`, "", "“", `"`, "”", `"`, "’", "'", "`", `"`)
-)
-
-// normalise gives the form that the patterns are written for: lower case, on one line, unescaped.
-func normalise(line string) string {
-	visible := strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, colours.ReplaceAllString(strings.ToLower(line), ""))
-	return strings.Join(strings.Fields(escapes.Replace(visible)), " ")
+func firstMatch(table []sign, words string) (sign, bool) {
+	if i := slices.IndexFunc(table, func(s sign) bool { return s.pattern.MatchString(words) }); i >= 0 {
+		return table[i], true
+	}
+	return sign{}, false
 }

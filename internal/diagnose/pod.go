@@ -95,9 +95,12 @@ type Event struct {
 func (e Event) Trouble(now time.Time) (finding.Finding, bool) {
 	// A controller's retries back off to about this.
 	const recent = 17 * time.Minute
+	if now.Sub(e.LastTimestamp) > recent {
+		return finding.Finding{}, false
+	}
 	sign := classify(e.Message)
 	telling := []string{imagePullFailed.ID, webhookUnavailable.ID, rbacDenied.ID, certificateExpired.ID, removedAPI.ID, snapshotFailed.ID}
-	if now.Sub(e.LastTimestamp) > recent || !slices.Contains(telling, sign.rule.ID) {
+	if !slices.Contains(telling, sign.rule.ID) {
 		return finding.Finding{}, false
 	}
 	// An event is about the past, and perhaps not about the hop, so it is never permanent.

@@ -103,7 +103,7 @@ func (e Evidence) diagnose(stalled bool) []finding.Finding {
 func said(subject, speaker string, condition rancher.Condition) suspect {
 	sign := classify(condition.Words())
 	// A line that is harmless in passing still says which step has not ended.
-	if words := normalise(condition.Words()); sign.rule.ID == transient.ID && strings.Contains(words, "health check failed") {
+	if words := parse(condition.Words()).words; sign.rule.ID == transient.ID && strings.Contains(words, "health check failed") {
 		sign.rule = apiUnreachable
 	} else if sign.rule.ID == transient.ID && strings.Contains(words, "draining") && !strings.Contains(words, "drain completed") {
 		sign.rule = drainBlocked
