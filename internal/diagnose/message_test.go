@@ -96,7 +96,7 @@ var examples = map[string][]string{
 		"Upgrading the control plane failed",
 		"cluster health check failed: Failed to communicate with API server: Unauthorized",
 		"the object has been modified; panic: nil map",
-		"Evicted", "starting the server: the disk is on fire", "Updating cluster [c-1]; the disk is on fire",
+		"Evicted", "[Failed] updating worker nodes", "starting the server: the disk is on fire", "Updating cluster [c-1]; the disk is on fire",
 		"failed to mount a volume for pod etcd-backup-7f9c", `Get "https://etcd.example.com/snapshot": unexpected EOF`,
 		"failed to deploy the monitor; cluster health check failed",
 		`admission webhook "policy.example.com" denied the request: the node pool has a bad label`,
@@ -135,6 +135,7 @@ func TestProgressInGeneralWordsIsTransientUnlessLoggedAsAFailure(t *testing.T) {
 		"cluster [c-1] provisioning: [etcd] Tearing down etcd plane..",
 		"Waiting for cluster [prod (id: c-1)] to update node pool [blue]",
 		`Waiting for deployment "cart" rollout to finish: 1 of 2 updated replicas are available...`,
+		"cluster [c-1] worker-upgrade: updated node [m-1] to uncordon",
 		"[network] Setting up network plugin: canal",
 	} {
 		for prefix, want := range map[string]bool{"": true, "2025/03/04 05:06:07 [INFO] ": true, "INFO[0042] ": true, "[ERROR] ": false, "level=fatal msg=": false} {

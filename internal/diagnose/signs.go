@@ -64,7 +64,7 @@ var signs = sync.OnceValue(func() []sign {
 			`(upgrad|updat)\w* .{0,80}\bv?\d\.\d+\b.{0,60}\b(version|from|to) \W?v?\d\.\d+.{0,60}\bnot (allowed|supported|available|permitted)`,
 			`downgrad\w* .{0,80}(not (allowed|supported|permitted)|unsupported)`, `(skip\w*|more than (one|two|three|\d)) minor version`,
 			`version.{0,60}\b(cannot|can't|must( not)?|should( not)?|needs to) (be (greater|higher|newer|lower|older|more than|at least|equal|within|the same)|match)`,
-			`must (be updated to )?match (the )?(cluster|control plane).{0,60}version`, `version.{0,40} is (higher|newer|lower|older|greater) than`,
+			`must (be updated to )?match (the )?(cluster|control plane).{0,60}version`, `version.{0,40} is (higher|newer|lower|older|greater|less) than`,
 			`requires? (at least )?(kubernetes|k8s|rancher|helm)( version)? ?([<>=]|v?\d)`, `only supports? (\w+ ){0,5}version`,
 			`(find|get|no) (\w+ )?(system ?images|service ?options) for`, `system images are not populated`,
 		)},
@@ -102,6 +102,7 @@ var signs = sync.OnceValue(func() []sign {
 			failure+`[^";]{0,80}`+backup, backup+upTo+`(`+failure+`|`+notThere+`|not consistent|corrupt|already in progress|mismatch)`,
 			failure+upTo+`(etcd restor|restor\w+ (the )?etcd)`, `etcd restor\w+`+upTo+failure, `etcd(snapshot|backup)\w*\.[\w.]+ "[^"]*" (not found|is invalid)`,
 			failure+` (to )?(set|check\w*|initiali[sz]\w+|test for existence of|upload\w*( \w+)? to|creat\w+) (s3|bucket)`, `\bno (etcd )?(snapshots?|backups?) (\w+ )?(found|available)`,
+			`/(backup|snapshots|etcd-snapshots)/\S+: (no such file|no space|permission denied)`,
 		)},
 
 		{drainBlocked, permanent, anyOf(
@@ -149,7 +150,7 @@ var signs = sync.OnceValue(func() []sign {
 			`member .{0,40}(permanently removed|already been bootstrapped)`, failure+` (to )?(get|list) member`, `unhealthy cluster`, `reported healthy=false`,
 			`:23(79|80)\b.*(refused|deadline|timeout|unreachable|no route|eof|bad certificate)`, `(etcd-endpoints://|rafthttp).*`+failure,
 			// etcd's own log.
-			`failed to (commit proposal|publish local member|send out heartbeat|reach the peer)`, `prober detected unhealthy`, `health check for peer`, `(lost|no) leader`,
+			`failed to (commit proposal|publish local member|send out heartbeat|reach the peer)`, `prober detected unhealthy`, `health check for peer`, `(lost|no) leader`, `starting a new election`,
 			`(apply|read-only range) (request|entries).*took too long`, `slow fdatasync`, `waiting for readindex`, `tocommit\(\d+\) is out of range`, `\b(wal|walpb|mvcc|bbolt): .*(crc|corrupt|`+failure+`)`,
 		)},
 		{nodeNotRegistered, mayClear, anyOf(
@@ -158,7 +159,8 @@ var signs = sync.OnceValue(func() []sign {
 			`node ?ref\w* (is )?(not|nil|empty)`, `waiting for (a )?node ?ref`, `waiting for a (kubernetes )?node with`, `waiting (for (\S+ ){0,3})?(to register|registering|to join)`,
 			`waiting for at least one .*node`, `waiting for viable init node`, `node (\S+ )?(has been|was) deleted`, `node failed to report startup`, `node(notfound|provisioning|startuptimeout)`,
 			// K3s and RKE2, as they join.
-			failure+` (to )?join`, `failed to (get ca certs|validate (server )?token|validate connection to cluster|get agent config)`, `retrieve agent configuration`,
+			failure+` (to )?join`, `failed to (get ca certs|validate (server )?token|validate connection to cluster)`, `(retrieve|get|getting) agent config`,
+			`/v1-(k3s|rke2)/[\w-]+\.crt\b.*(`+failure+`|forbidden|unauthorized)`, `validate the identity of the api server`,
 			`token ca hash does not match`, `encrypted with different token`, `critical configuration (value )?mismatch`, `duplicate (node|host) ?name`,
 		)},
 		{probeFailing, mayClear, anyOf(

@@ -25,7 +25,7 @@ var topics = sync.OnceValue(func() []sign {
 		{snapshotFailed, mayClear, anyOf(word(`(etcd-?)?(snapshots?|backups?)|etcd-(restore|snapshot-once|download-backup)|s3|bucket|cluster-reset`), `^\[etcdsnapshot`)},
 		{cloudProviderError, mayClear, anyOf(
 			word(`eks|aks|gke|azure|aws|amazon|gcp|google|cloudformation|ec2|iam|vpc|vmss|ami|(eks|aks|gke)-\w*controller`),
-			word(`(node ?group|node ?pool|agent ?pool|launch template|cloud ?credential|auto ?scaling group|resource group|security group|service principal|subscription|managed cluster|instance type)s?`),
+			word(`(node ?group|node ?pool|agent ?pool|launch template|releaseversion|cloud ?credential|auto ?scaling group|resource group|security group|service principal|subscription|managed cluster|instance type)s?`),
 		)},
 		{imagePullFailed, mayClear, anyOf(`\bpull(ing|ed)?\b.*\b(image|registry)`, `\b(image|registry)\b.*\bpull`, word(`(private|image|docker|container) registry|docker\.io`))},
 		{etcdUnhealthy, mayClear, anyOf(word(`etcd(server|main|ctl)?|raft|quorum|learner|defragment\w*`), `\betcd(member|cluster)\w+`)},

@@ -10,6 +10,12 @@ import (
 // plannerLine is the form of the planner's messages: verb, tier, Machines and, for one Machine, its detail.
 var plannerLine = regexp.MustCompile(`(?i)\b(?:configuring|provisioning|draining|uncordoning|non-ready|failing) [a-z -]+ (?:node|machine)\(s\) ?([\w.,-]*)(?: and \d+ more)?(?:: (.*))?$`)
 
+// work holds the stems of the verbs in which an upgrade tells what it does.
+const work = `updat|upgrad|provision|configur|reconcil|drain|cordon|deploy|install|apply|migrat|restor|rotat|roll|scal|modify|` +
+	`pull|fetch|download|upload|extract|import|load|copy|sav|sync|refresh|defragment|compact|` +
+	`start|stopp|creat|generat|initiat|initializ|prepar|bootstrapp|activat|enabl|disabl|add|remov|delet|clean|renam|mark|label|` +
+	`check|process|execut|connect|watch|skipp`
+
 type vocabulary struct {
 	// faults are the words of failure. alarms are those that no retry explains.
 	faults, alarms *regexp.Regexp
@@ -28,7 +34,7 @@ var wording = sync.OnceValue(func() vocabulary {
 			`unhealthy|unavailable|unreachable|unknown|unsupported|unexpected|unsuccess|missing|crash|back-?off|kill|\boom|corrupt|stuck|\bstall|paused|broken|\blost\b|abort|x509`,
 			`\b(bad|full|down|eof|nil|must|only|too|without|out of|giving up|gave up|reset by|again|retrying|requeuing)\b|\bexit|insufficient|expired|warn|exception|pressure`,
 			`mismatch|conflict|incompatible|incomplete|inactive|illegal|degraded|disconnect|cancel|blocked|exhausted|violat|offline|already exists|in use|requir(ed|es)|roll(ing|ed) back`,
-			`prohibit|\b(expected|low|than|but)\b|^evicted\W*$`,
+			`prohibit|\b(expected|low|than|but|empty|because|due to)\b|^(evicted|stopped|disabled|deleted|removed)\W*$`,
 		),
 		alarms: anyOf(`\b(panic|fatal|denied|forbidden|unauthorized|invalid|corrupt\w*|x509|no space|no such|not found|out of memory|crash\w*|exit (code|status)|exited)\b`),
 		hiccups: anyOf(
@@ -50,10 +56,11 @@ var wording = sync.OnceValue(func() vocabulary {
 			`^rkecontrolplane has not been fully reconciled yet\W*$`, `^waiting for (api|join url) to be available( on bootstrap node)?\W*$`,
 		),
 		progress: anyOf(
-			`^(now |first |still )?(pre-|un|re)?(updat|upgrad|provision|configur|reconcil|drain|cordon|evict|deploy|pull|build|start|stopp|renam|creat|sav|check|sett|refresh|process|execut|initiat|initializ|generat|remov|add|sync|apply|runn|fetch|install|rotat|copy|delet|roll|scal|download|upload|extract|mark|clean|gett|writ|prepar|restor|connect|migrat|label|activat|import|send|skipp|tear|disabl|enabl|modify)ing\b`,
-			`^(setup|start|check) \w+ `, `\b(being|is|are|was|been|now) (upgraded|updated|provisioned|deployed|healthy|ready|running|active|up to date)\b`,
+			`^(now |first |still )?(pre-|un|re)?(`+work+`)(ing|ed)\b`, `^(now |still )?(re)?(building|setting|running|getting|writing|sending|tearing|applied|call upgrade)\b`,
+			`^(setup|start|check) \w+ `, `^evicting pod `, `\b(being|is|are|was|been|now) (upgraded|updated|provisioned|deployed|healthy|ready|running|active|up to date)\b`,
 			`\b(successfully|finished|completed?|succeeded|done)\b`, `\b(cordoned|uncordoned|drained|evicted|saved|upgraded|updated)\W*$`,
-			`\bstill (running|modifying|creating)\b`, `\balready (created|installed|upgraded)\b`, `^upgrade not required`, `\bexists on host\b`, `\bchange detected\b`, `^(cluster )?(upgrade|update) (is )?in progress\b`, `^(_ ?,? ?)+(and \d+ more)?$`,
+			`\bstill (running|modifying|creating)\b`, `\balready (created|installed|upgraded)\b`, `^upgrade not required`, `\bexists on host\b`,
+			`\bchange detected\b`, `^(cluster )?(upgrade|update) (is )?in progress\b`, `^(_ ?,? ?)+(and \d+ more)?$`,
 			`(^|, )waiting (for|on) .*\bto (finish|complete|start|sync|update|upgrade|delete|(be|become) (available|ready|active|updated|upgraded|deleted|provisioned))\b`,
 			`^waiting for (\S+ container|infrastructure)\b`, `^jobs synced for version`,
 		),
@@ -81,7 +88,11 @@ func isHarmless(words string, severe bool) bool {
 		return !known.faults.MatchString(withoutNames(words[:parts[2]])) && (!hasDetail || known.steps.MatchString(words[parts[4]:]))
 	}
 	prose := withoutNames(words)
-	prose = prose[len(known.speaker.FindString(prose)):]
+	speaker := known.speaker.FindString(prose)
+	if known.faults.MatchString(speaker) {
+		return false
+	}
+	prose = prose[len(speaker):]
 	if known.steps.MatchString(prose) {
 		return true
 	}
