@@ -31,7 +31,7 @@ func (diagnoseFunction) Definition(_ context.Context, _ function.DefinitionReque
 			"`transient` is for what a healthy upgrade shows too, and `unknown` for what is not recognised. " +
 			"One line cannot say for how long it has stood, or whether a Machine is stale: the `rancherupgrade_cluster` data source can.",
 		Parameters: []function.Parameter{
-			function.StringParameter{Name: "message", MarkdownDescription: "The line, as it was shown. Letter case and line breaks do not matter."},
+			function.StringParameter{Name: "message", MarkdownDescription: "The line, as it was shown. Letter case, line breaks, escaped quotes and timestamps do not matter."},
 		},
 		Return: function.ObjectReturn{AttributeTypes: map[string]attr.Type{"cause": types.StringType, "summary": types.StringType, "remedy": types.StringType}},
 	}
