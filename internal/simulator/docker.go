@@ -30,7 +30,7 @@ type dockerEngine struct {
 }
 
 func init() {
-	for _, name := range []string{"pull_failed", "disk_full", "start_refused", "container_exits", "engine_down"} {
+	for _, name := range []string{"pull_failed", "not_mirrored", "etcd_symlink", "disk_low", "disk_full", "start_refused", "container_exits", "engine_down"} {
 		registerFault(name, faultType{ofRancher: true, trigger: always})
 	}
 	extend(extension{
@@ -53,21 +53,23 @@ func init() {
 
 func (e *dockerEngine) addRoutes() {
 	for pattern, serve := range map[string]func(*http.Request) *reply{
-		"GET /_ping":                   func(*http.Request) *reply { return textReply(http.StatusOK, "OK") },
-		"GET /containers/json":         e.listContainers,
-		"POST /containers/create":      e.createContainer,
-		"GET /containers/{id}/json":    e.onContainer(func(c *dockerContainer, _ *http.Request) *reply { return jsonReply(http.StatusOK, c.InspectResponse) }),
-		"GET /containers/{id}/logs":    e.onContainer(e.containerLogs),
-		"POST /containers/{id}/start":  e.onContainer(e.startContainer),
-		"POST /containers/{id}/stop":   e.onContainer(e.stopContainer),
-		"POST /containers/{id}/rename": e.onContainer(e.renameContainer),
-		"DELETE /containers/{id}":      e.onContainer(e.removeContainer),
-		"GET /images/{path...}":        e.inspectImage,
-		"POST /images/create":          e.pullImage,
-		"GET /volumes":                 e.listVolumes,
-		"POST /volumes/create":         e.createVolume,
-		"DELETE /volumes/{name}":       e.removeVolume,
-		"/":                            func(*http.Request) *reply { return dockerError(http.StatusNotFound, "page not found") },
+		"GET /_ping":                    func(*http.Request) *reply { return textReply(http.StatusOK, "OK") },
+		"GET /containers/json":          e.listContainers,
+		"POST /containers/create":       e.createContainer,
+		"GET /containers/{id}/json":     e.onContainer(func(c *dockerContainer, _ *http.Request) *reply { return jsonReply(http.StatusOK, c.InspectResponse) }),
+		"GET /containers/{id}/logs":     e.onContainer(e.containerLogs),
+		"HEAD /containers/{id}/archive": e.onContainer(e.statPath),
+		"GET /distribution/{path...}":   e.askRegistry,
+		"POST /containers/{id}/start":   e.onContainer(e.startContainer),
+		"POST /containers/{id}/stop":    e.onContainer(e.stopContainer),
+		"POST /containers/{id}/rename":  e.onContainer(e.renameContainer),
+		"DELETE /containers/{id}":       e.onContainer(e.removeContainer),
+		"GET /images/{path...}":         e.inspectImage,
+		"POST /images/create":           e.pullImage,
+		"GET /volumes":                  e.listVolumes,
+		"POST /volumes/create":          e.createVolume,
+		"DELETE /volumes/{name}":        e.removeVolume,
+		"/":                             func(*http.Request) *reply { return dockerError(http.StatusNotFound, "page not found") },
 	} {
 		e.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			answer := e.answer(r, serve)

@@ -2,8 +2,10 @@ package simulator
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"io/fs"
 	"net/http"
 	"slices"
 	"strings"
@@ -210,4 +212,18 @@ func (e *dockerEngine) containerLogs(c *dockerContainer, _ *http.Request) *reply
 		stream = append(stream, line+"\n"...)
 	}
 	return typedReply(http.StatusOK, "application/vnd.docker.multiplexed-stream", stream)
+}
+
+// statPath knows one file: the folder of the embedded etcd, which is a link in data from before 2.6.3.
+func (e *dockerEngine) statPath(_ *dockerContainer, r *http.Request) *reply {
+	if r.URL.Query().Get("path") != rancherData+"/k3s/server/db/etcd" {
+		return rawReply(http.StatusNotFound, nil)
+	}
+	stat := container.PathStat{Name: "etcd", Mode: fs.ModeDir | 0o700}
+	if e.sim.rancherFault("etcd_symlink") != nil {
+		stat.Mode, stat.LinkTarget = fs.ModeSymlink|0o777, rancherData+"/management-state/etcd"
+	}
+	answer := rawReply(http.StatusOK, nil)
+	answer.header.Set("X-Docker-Container-Path-Stat", base64.StdEncoding.EncodeToString(encode(stat)))
+	return answer
 }

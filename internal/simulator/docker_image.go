@@ -78,3 +78,12 @@ func (e *dockerEngine) pullImage(r *http.Request) *reply {
 	stream := slices.Concat(encode(Object{"status": "Pulling from " + familiarName(repository), "id": tag}), []byte("\r\n"), encode(last), []byte("\r\n"))
 	return rawReply(http.StatusOK, stream).delayed(e.sim.nodeTimes(1))
 }
+
+// askRegistry passes the registry's answer on, as the engine does.
+func (e *dockerEngine) askRegistry(r *http.Request) *reply {
+	name := strings.TrimSuffix(r.PathValue("path"), "/json")
+	if message, struck := e.strike("not_mirrored", versionOfImage(name), "manifest unknown: manifest unknown"); struck {
+		return dockerError(http.StatusNotFound, message)
+	}
+	return jsonReply(http.StatusOK, Object{"Descriptor": Object{"mediaType": "application/vnd.oci.image.index.v1+json", "digest": "sha256:" + dockerID(name)}})
+}

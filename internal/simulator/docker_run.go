@@ -124,13 +124,24 @@ func (e *dockerEngine) runRancher(c *dockerContainer) {
 var (
 	tarCreates  = regexp.MustCompile(`\btar\b[^\n;&|]* -?[a-z]*c[a-z]*f `)
 	tarExtracts = regexp.MustCompile(`\btar\b[^\n;&|]* -?[a-z]*x[a-z]*f `)
+	// measures matches a script that asks how much room there is.
+	measures = regexp.MustCompile(`\bdf -`)
 )
 
-// runScript knows what tar does to Rancher's data. Anything else ends well and does nothing.
+// runScript knows what tar does to Rancher's data, and what df finds. Anything else ends well and does nothing.
 func (e *dockerEngine) runScript(c *dockerContainer) {
 	s := e.sim
 	e.markRunning(c)
 	script := strings.Join(slices.Concat(c.Config.Entrypoint, c.Config.Cmd), " ")
+	// The image that was pulled last is that of the hop.
+	hop := e.images[len(e.images)-1].version
+	if measures.MatchString(script) {
+		if message, struck := e.strike("disk_low", hop, "No space left on device"); struck {
+			e.exit(c, 1, message)
+		}
+		e.exit(c, 0)
+		return
+	}
 	onData, boot, wasLive := c.mountedAt(rancherData) == e.data, s.rancher.boot, e.runningRancher() != nil
 	e.later(c, s.nodeTimes(1), func() {
 		switch {
@@ -138,8 +149,7 @@ func (e *dockerEngine) runScript(c *dockerContainer) {
 		case tarExtracts.MatchString(script):
 			s.rancher.restored = true
 		case tarCreates.MatchString(script):
-			// The image that was pulled last is that of the hop.
-			if message, struck := e.strike("disk_full", e.images[len(e.images)-1].version, "gzip: stdout: No space left on device"); struck {
+			if message, struck := e.strike("disk_full", hop, "gzip: stdout: No space left on device"); struck {
 				e.exit(c, 2, message)
 			} else if wasLive {
 				s.violate("rancher-live-archive", rancherSubject, "the data was archived while Rancher ran")

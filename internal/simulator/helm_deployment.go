@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,6 +24,7 @@ var rancherPods = map[string]string{"app": "rancher"}
 func init() {
 	resume := func(f *fault) { f.sim.rollOutRancher() }
 	registerFault("replica_stuck", faultType{ofRancher: true, trigger: fromRancherHop, end: resume})
+	registerFault("replica_crashes", faultType{ofRancher: true, trigger: fromRancherHop, end: resume})
 	extend(extension{
 		started: func(s *Simulator) error {
 			if s.scenario.Rancher.Install != "helm" {
@@ -46,6 +49,10 @@ func init() {
 
 func (s *Simulator) rancherDeployment() Object {
 	return s.local.store.get(deploymentResource, systemNamespace, "rancher")
+}
+
+func (s *Simulator) replicaFault() *fault {
+	return cmp.Or(s.rancherFault("replica_stuck"), s.rancherFault("replica_crashes"))
 }
 
 func imageOf(pod Object) string {
@@ -76,7 +83,7 @@ func (s *Simulator) rollOutRancher() {
 		if to.compareCore(s.rancher.version) > 0 {
 			s.beginRancherHop(to)
 		}
-		if s.rancherFault("replica_stuck") == nil {
+		if s.replicaFault() == nil {
 			if s.rancher.up {
 				s.helm.old = s.rancher.version
 			}
@@ -93,7 +100,7 @@ func (s *Simulator) stepRollout(rollout int, due bool) {
 		return
 	}
 	defer s.publishRollout()
-	wanted, image, stuck := deployment.num("spec", "replicas"), imageOf(deployment.child("spec", "template")), s.rancherFault("replica_stuck")
+	wanted, image, stuck := deployment.num("spec", "replicas"), imageOf(deployment.child("spec", "template")), s.replicaFault()
 	var current, old []Object
 	for _, pod := range st.list(podResource, systemNamespace, rancherPods) {
 		switch {
@@ -109,6 +116,7 @@ func (s *Simulator) stepRollout(rollout int, due bool) {
 		if due && !podIsReady(pod) {
 			pod["status"] = podStatus(image, stuck == nil, stuck)
 			st.put(podResource, pod)
+			s.serveCrashLog(pod.name(), stuck)
 		}
 	}
 	if due && stuck != nil {
@@ -144,10 +152,27 @@ func (s *Simulator) addRancherPod(image string, ready bool) {
 	})
 }
 
-// podStatus shows a fault's text as the reason for which the container waits.
+// serveCrashLog ends the log of a pod's last run with the fault's text.
+func (s *Simulator) serveCrashLog(pod string, f *fault) {
+	if f == nil || f.Type != "replica_crashes" {
+		return
+	}
+	s.local.paths["/api/v1/namespaces/"+systemNamespace+"/pods/"+pod+"/log"] = func(r *request) *reply {
+		log := "[INFO] Bootstrap Password: not-for-terminals\n"
+		if r.query.Get("previous") == "true" {
+			log += f.textOr("panic: runtime error: invalid memory address or nil pointer dereference") + "\n"
+		}
+		return textReply(http.StatusOK, log)
+	}
+}
+
+// podStatus shows the text of replica_stuck as the reason for which the container waits.
 func podStatus(image string, ready bool, stuck *fault) Object {
 	container := Object{"name": "rancher", "image": image, "imageID": "", "ready": ready, "restartCount": 0, "state": Object{"running": Object{}}}
-	if stuck != nil {
+	if stuck != nil && stuck.Type == "replica_crashes" {
+		container["state"] = Object{"waiting": Object{"reason": "CrashLoopBackOff"}}
+		container["restartCount"], container["lastState"] = 4, Object{"terminated": Object{"exitCode": 1, "reason": "Error"}}
+	} else if stuck != nil {
 		container["state"] = Object{"waiting": Object{"reason": stuck.textOr("CrashLoopBackOff"), "message": "back-off for " + image}}
 	}
 	status := "False"
