@@ -35,7 +35,7 @@ func dockerAttribute() schema.SingleNestedAttribute {
 			"image":     optional("The repository to pull from, without a tag. Defaults to that of the running container."),
 			"archives": optional("Where the engine's host keeps the archive of each hop: a volume's name, or a folder's absolute path. " +
 				"Defaults to the volume `CONTAINER-upgrade-archives`. Archives are never deleted."),
-			"helper_image": optional("The image that takes the archive, with `sh`, `tar` and `gzip`. Defaults to the Rancher image that is being left."),
+			"helper_image": optional("The image that takes the archive, with `sh`, `tar`, `gzip`, `df`, `du` and `wc`. Defaults to the Rancher image that is being left."),
 			"env": schema.MapAttribute{
 				Optional: true, ElementType: types.StringType,
 				MarkdownDescription: "Variables to change on the container of each hop. An empty value removes its variable, and the others are kept. " +

@@ -85,7 +85,8 @@ func kubernetesAttribute() schema.Attribute {
 				Optional: true, ElementType: types.StringType, MarkdownDescription: "Kubeconfig files to merge. Defaults to `KUBE_CONFIG_PATHS`.",
 			},
 			"exec": schema.SingleNestedAttribute{
-				Optional: true, MarkdownDescription: "A credential plugin. It must be installed wherever Terraform runs.",
+				Optional: true, MarkdownDescription: "A credential plugin, which the provider runs as a program, at plan too. It must be installed wherever Terraform runs. " +
+					"It gets Terraform's environment and no terminal. `token`, `username` and `client_certificate` win over it.",
 				Attributes: map[string]schema.Attribute{
 					"api_version": schema.StringAttribute{Required: true, MarkdownDescription: "Such as `client.authentication.k8s.io/v1beta1`."},
 					"command":     schema.StringAttribute{Required: true, MarkdownDescription: "The program."},
@@ -99,8 +100,9 @@ func kubernetesAttribute() schema.Attribute {
 
 func registriesAttribute() schema.Attribute {
 	return schema.ListNestedAttribute{
-		Optional:            true,
-		MarkdownDescription: "How to reach chart repositories and OCI registries. The entry with the longest `url` that a resource's `helm.repository` is under applies.",
+		Optional: true,
+		MarkdownDescription: "How to reach chart repositories and OCI registries. The entry with the longest `url` that a resource's `helm.repository` is under applies. " +
+			"An `oci://` entry that covers Rancher's images also lets the provider check that they are there.",
 		NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 			"url": schema.StringAttribute{
 				Required: true, MarkdownDescription: "An `https://`, `http://` or `oci://` address.",
@@ -110,7 +112,7 @@ func registriesAttribute() schema.Attribute {
 			"password":   schema.StringAttribute{Optional: true, Sensitive: true, MarkdownDescription: "The password or access token."},
 			"ca_certs":   schema.StringAttribute{Optional: true, MarkdownDescription: "PEM certificates to trust, beside the system's."},
 			"insecure":   schema.BoolAttribute{Optional: true, MarkdownDescription: "Do not verify the certificate."},
-			"plain_http": schema.BoolAttribute{Optional: true, MarkdownDescription: "Reach an OCI registry without TLS."},
+			"plain_http": schema.BoolAttribute{Optional: true, MarkdownDescription: "Reach an OCI registry without TLS. A password is then refused, except on loopback."},
 		}},
 	}
 }

@@ -144,7 +144,7 @@ func TestServerPlanHoldsOnlyTheRecoveryWhileRancherIsDown(t *testing.T) {
 		}()
 	}
 	runSteps(t,
-		resource.TestStep{Config: config("1500ms"), ExpectError: says("[system-pod-failing]", "Restore point: rancherupgrade-2-8-5", "rollback rancher 1")},
+		resource.TestStep{Config: config("1500ms"), ExpectError: says("[rancher-pod-crashing]", "Restore point: rancherupgrade-2-8-5", "rollback rancher 1")},
 		resource.TestStep{
 			PreConfig: mendOnceLocked, Config: config("1m"), ExpectNonEmptyPlan: true,
 			Check: attributes(serverAddress, "hops.#", "0", "current_version", "2.9.3", "history.#", "1", "status", "pending"),

@@ -44,6 +44,9 @@ func (APIOnly) Preflight(context.Context, []upgrade.Hop) []finding.Finding {
 	return []finding.Finding{installUnchecked.On(Subject.Name, "the Helm release or the container was not checked")}
 }
 
+// HasImage implements Install.
+func (APIOnly) HasImage(context.Context, string) (bool, error) { return false, errNoHost }
+
 // Diagnose implements Install.
 func (APIOnly) Diagnose(context.Context) []finding.Finding { return nil }
 

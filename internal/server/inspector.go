@@ -172,9 +172,9 @@ func (i *Inspector) Repair(ctx context.Context, cause finding.Finding) (string, 
 	return i.RepairCluster(ctx, target, cause)
 }
 
-// forEach gathers the findings of several clusters at once, in the clusters' order.
-func forEach(clusters []*cluster.Objects, inspect func(*cluster.Objects) []finding.Finding) []finding.Finding {
-	found := make([][]finding.Finding, len(clusters))
+// forEach inspects several clusters at once, and gathers what it finds in the clusters' order.
+func forEach[T any](clusters []*cluster.Objects, inspect func(*cluster.Objects) []T) []T {
+	found := make([][]T, len(clusters))
 	var group errgroup.Group
 	group.SetLimit(clustersAtOnce)
 	for at, objects := range clusters {

@@ -27,6 +27,8 @@ type Install interface {
 	Available(ctx context.Context) ([]version.Version, error)
 	// Preflight checks the install before hops[0], and writes nothing: plans call it too.
 	Preflight(ctx context.Context, hops []upgrade.Hop) []finding.Finding
+	// HasImage asks an image's registry whether it has it. False needs the registry's own word: anything less is an error.
+	HasImage(ctx context.Context, image string) (bool, error)
 	// Diagnose says why replicas are not ready, likeliest cause first.
 	Diagnose(ctx context.Context) []finding.Finding
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/Masterminds/semver/v3"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
@@ -37,7 +38,9 @@ var probes = map[string]probe{
 	"embedded-capi-removed-2.14":  turtlesOff,
 	"caapf-disabled-2.14.1":       fleetAddonProviderNeeded,
 	"prime-2.13.1-leaving":        renamedIngress,
-	"airgap-images":               privateRegistry,
+	NotMirrored:                   unmirroredAgent,
+	"feature-charts-behind":       outdatedApps,
+	"harvester-0.3":               oldHarvester,
 	"agent-tls-mode":              strictAgentsFail,
 	"backup-resource-set-2.12":    outdatedBackups,
 	"cert-manager-2.14":           oldCertManager,
@@ -50,12 +53,6 @@ var probes = map[string]probe{
 	}),
 	"rke2-k3s-1.21-gap": eachCluster(func(o *cluster.Objects) evidence {
 		return runsBelow(o, !o.Local && (o.Kind.IsProvisioned() || o.Kind.IsImported()), 21)
-	}),
-	"harvester-0.3": eachCluster(func(o *cluster.Objects) evidence {
-		if o.Management.Provider != "harvester" && o.Labels["provider.cattle.io"] != "harvester" {
-			return evidence{}
-		}
-		return evidence{words: "It is a Harvester cluster: check its version", hint: true}
 	}),
 	"implausible-joined-server": eachCluster(func(o *cluster.Objects) evidence {
 		if verdict := upgrade.Judge(o.Observation(), nil); o.Kind.IsProvisioned() && !verdict.Settled() {
@@ -204,10 +201,12 @@ func turtlesOff(ctx context.Context, s scene) ([]evidence, error) {
 	return []evidence{{words: "The turtles feature is off"}}, nil
 }
 
+// fleetAddonProviderNeeded goes by the annotation that Turtles put on every cluster that it imported, and takes
+// off from 2.14.1 unless use-caapf is on: https://github.com/rancher/turtles/blob/v0.26.1/internal/controllers/import_controller.go
 func fleetAddonProviderNeeded(ctx context.Context, s scene) ([]evidence, error) {
 	var dependents []string
 	for _, objects := range s.clusters {
-		if _, has := objects.Management.Annotations["provisioning.cattle.io/externally-managed"]; has {
+		if managed := text.Fold(objects.Management.Annotations["provisioning.cattle.io/externally-managed"]); managed != "" && managed != "false" {
 			dependents = append(dependents, objects.Name)
 		}
 	}
@@ -230,12 +229,24 @@ func fleetAddonProviderNeeded(ctx context.Context, s scene) ([]evidence, error) 
 	return []evidence{{words: "These clusters are managed through it: " + text.List(dependents)}}, nil
 }
 
-func privateRegistry(ctx context.Context, s scene) ([]evidence, error) {
-	registry, err := s.client.Setting(ctx, "system-default-registry")
-	if err != nil || registry == "" {
-		return nil, err
-	}
-	return []evidence{{words: "Images come from " + registry + ", whose contents cannot be checked from here", hint: true}}, nil
+// oldHarvester asks each Harvester for its own version: Rancher knows only that of the Kubernetes under it.
+func oldHarvester(ctx context.Context, s scene) ([]evidence, error) {
+	return eachCluster(func(o *cluster.Objects) evidence {
+		if o.Management.Provider != "harvester" && o.Labels["provider.cattle.io"] != "harvester" {
+			return evidence{}
+		}
+		var setting struct{ Value string }
+		if err := s.client.Kube(o.ID).Get(ctx, "/apis/harvesterhci.io/v1beta1/settings/server-version", &setting); err != nil {
+			return evidence{words: "It is a Harvester cluster whose version could not be read: " + err.Error(), hint: true}
+		}
+		switch running, err := semver.NewVersion(setting.Value); {
+		case err != nil:
+			return evidence{words: fmt.Sprintf("It is a Harvester cluster that gives its version as %q", setting.Value), hint: true}
+		case running.Major() == 0:
+			return evidence{words: "It runs Harvester " + setting.Value}
+		}
+		return evidence{}
+	})(ctx, s)
 }
 
 func strictAgentsFail(ctx context.Context, s scene) ([]evidence, error) {

@@ -40,3 +40,11 @@ func TestImageTag(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentImageOf(t *testing.T) {
+	for _, current := range []string{"rancher/rancher-agent:v2.9.3", "mirror:5000/rancher/rancher-agent:v2.9.3@sha256:00", "mirror:5000/rancher/rancher-agent"} {
+		if got := agentImageOf("mirror:5000", current, "v2.10.3"); got != "mirror:5000/rancher/rancher-agent:v2.10.3" {
+			t.Errorf("after %s comes %s", current, got)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -35,6 +36,9 @@ var (
 	webhookSilent = define(finding.StageVerify, "webhook-unavailable", finding.Block,
 		"After a Rancher hop, a dry run of a write to a cluster object does not get through Rancher's webhook.",
 		"Look at the pods of cattle-system/rancher-webhook in the local cluster.")
+	webhookStopsStart = define(finding.StageCause, "webhook-unavailable", finding.Block,
+		"Rancher exits as it starts, because a webhook that is still registered does not answer.",
+		"Get the webhook's pods running. If it is Rancher's own, uninstall the release rancher-webhook: Rancher installs it again once it is up.")
 	extensionAPIDown = define(finding.StageVerify, "aggregation-layer-required", finding.Block,
 		"The APIService v1.ext.cattle.io is not Available. From 2.12, Rancher exits after five minutes of that.",
 		"Let the local cluster's control plane reach the Rancher pods, and check that API aggregation is on.")
@@ -58,13 +62,20 @@ func CouldNotTell(id, subject string, err error, needs string) finding.Finding {
 
 const laterHop = "later hop"
 
-// ForLaterHop marks a finding about a hop that is not the next. The Inspector lets it warn, since there is time to cure it.
-func ForLaterHop(found finding.Finding, hop upgrade.Hop) finding.Finding {
-	if found.Severity == finding.Block {
-		found.Detail = laterHop
-		found.Summary = fmt.Sprintf("Will block the hop to %s: %s", hop.To, found.Summary)
+// AddForHop adds what was found of hops[number], less what an earlier hop has shown.
+// It marks a block on a hop that is not the next, which the Inspector lets warn since there is time to cure it.
+func AddForHop(earlier, found []finding.Finding, hops []upgrade.Hop, number int) []finding.Finding {
+	findings := slices.Clone(earlier)
+	for _, one := range found {
+		if slices.ContainsFunc(earlier, func(f finding.Finding) bool { return f.Name() == one.Name() && f.Severity == one.Severity }) {
+			continue
+		}
+		if number > 0 && one.Severity == finding.Block {
+			one.Detail, one.Summary = laterHop, fmt.Sprintf("Will block the hop to %s: %s", hops[number].To, one.Summary)
+		}
+		findings = append(findings, one)
 	}
-	return found
+	return findings
 }
 
 // Established reports a hazard of the catalog, with the evidence that it is present.

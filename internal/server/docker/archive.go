@@ -1,23 +1,17 @@
 package docker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/client"
 
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
@@ -76,27 +70,8 @@ func dataMounts(server *instance) (binds []string, mounts []mount.Mount) {
 	return binds, mounts
 }
 
-// The notes that the way back is printed from.
-const (
-	restartNote = "restart"
-	mountsNote  = "mounts"
-)
-
-func recoveryNotes(server *instance) map[string]string {
-	notes := map[string]string{restartNote: string(server.HostConfig.RestartPolicy.Name), mountsNote: ""}
-	binds, mounts := dataMounts(server)
-	printable := !slices.ContainsFunc(binds, func(bind string) bool {
-		source, destination, _ := strings.Cut(bind, ":")
-		return !isStore(source) || !isStore(destination)
-	})
-	if printable && len(mounts) == 0 {
-		notes[mountsNote] = "-v '" + strings.Join(binds, "' -v '") + "'"
-	}
-	return notes
-}
-
-// createArchiver makes the container that archives the data on the host, so none of it crosses the network.
-func (i *Install) createArchiver(ctx context.Context, old *instance, restorePoint string) error {
+// createHelper makes a container that runs a script on the data and the archives. It works on the host, so no data crosses the network.
+func (i *Install) createHelper(ctx context.Context, old *instance, name, script, restorePoint string) error {
 	binds, mounts := dataMounts(old)
 	for n := range binds {
 		binds[n] += ":ro"
@@ -112,10 +87,10 @@ func (i *Install) createArchiver(ctx context.Context, old *instance, restorePoin
 		}
 	}
 	_, err := i.engine.api.ContainerCreate(ctx, client.ContainerCreateOptions{
-		Name: i.spec.archiver(),
+		Name: name,
 		Config: &container.Config{
 			Image: cmp.Or(i.spec.HelperImage, old.Image), User: "0:0",
-			Entrypoint: []string{"sh", "-c", archiveScript, "archive"}, Cmd: []string{path.Base(restorePoint)},
+			Entrypoint: []string{"sh", "-c", script, "archive"}, Cmd: []string{path.Base(restorePoint)},
 			Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 		},
 		HostConfig: &container.HostConfig{
@@ -130,55 +105,7 @@ func (i *Install) createArchiver(ctx context.Context, old *instance, restorePoin
 	return err
 }
 
-// secretive matches the log lines that must not be shown, such as the one with the bootstrap password.
-var secretive = regexp.MustCompile(`(?i)passw|secret|token|bearer|credential|://[^/\s]*@`)
-
-// lastWords returns the end of a container's log, or nothing if that cannot be read.
-func (e *Engine) lastWords(ctx context.Context, found *container.InspectResponse) string {
-	// tar follows the cause of a failure with three lines of its own.
-	const shown, mostBytes = 6, 64 << 10
-	logs, err := e.api.ContainerLogs(ctx, found.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "10"})
-	if err != nil {
-		return ""
-	}
-	defer logs.Close()
-	var written bytes.Buffer
-	if found.Config.Tty {
-		_, _ = written.ReadFrom(io.LimitReader(logs, mostBytes))
-	} else {
-		_, _ = stdcopy.StdCopy(&written, &written, io.LimitReader(logs, mostBytes))
-	}
-	lines := slices.DeleteFunc(strings.Split(written.String(), "\n"), func(line string) bool {
-		return strings.TrimSpace(line) == "" || secretive.MatchString(line)
-	})
-	return strings.Join(lines[max(0, len(lines)-shown):], " | ")
-}
-
-// Recovery implements server.Install. The standby container holds the options, so no secret is printed.
-func (i *Install) Recovery(hop journal.Entry) string {
-	if hop.RestorePoint == "" {
-		return fmt.Sprintf("No archive was taken for this hop. Do not start %s on data that %s has opened: go back only with a backup of your own.", hop.From, hop.To)
-	}
-	name, standby := i.spec.Container, i.spec.standby(hop.From)
-	image := fmt.Sprintf(`"$(docker inspect -f '{{.Image}}' %s)"`, standby)
-	if i.spec.HelperImage != "" {
-		image = i.spec.HelperImage
-	}
-	archive := archiveFolder + "/" + path.Base(hop.RestorePoint)
-	commands := []string{
-		fmt.Sprintf("docker inspect -f '{{.Name}}' %s", standby),
-		"docker stop " + name,
-		fmt.Sprintf("docker run --rm --network none --user 0:0 --cap-add MKNOD --security-opt label=disable %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
-			cmp.Or(hop.Notes[mountsNote], "--volumes-from "+name), path.Dir(hop.RestorePoint), archiveFolder, image,
-			// rm fails, harmlessly, on a folder that is itself a mount.
-			fmt.Sprintf("'gzip -t %s && cd %s && { rm -rf ./* ./.[!.]* ./..?*; tar --numeric-owner -xpzf %[1]s; }'", archive, dataFolder)),
-		"docker rm " + name,
-		fmt.Sprintf("docker rename %s %s", standby, name),
-		"docker start " + name,
-	}
-	if hop.Notes[restartNote] == string(container.RestartPolicyAlways) {
-		commands = append(commands, "docker update --restart always "+name)
-	}
-	return fmt.Sprintf("To go back to %s, and lose every change in Rancher since the archive, run this on the Docker host:\n\n  %s\n\n"+
-		"Then lower target_version, or accept `restored` to try the hop again.", hop.From, strings.Join(commands, " &&\n  "))
+// failureOf describes a helper that has ended badly.
+func (e *Engine) failureOf(ctx context.Context, helper *container.InspectResponse) error {
+	return fmt.Errorf("exit status %d: %s", helper.State.ExitCode, lastWords(e.log(ctx, helper)))
 }

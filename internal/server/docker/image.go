@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -69,6 +70,24 @@ func (e *Engine) pull(ctx context.Context, name string) error {
 	}
 	return nil
 }
+
+// HasImage implements server.Install. The engine asks the registry, with its own certificates and proxy. Podman has no such call.
+func (i *Install) HasImage(ctx context.Context, name string) (bool, error) {
+	login, err := i.engine.loginFor(name)
+	if err != nil {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	_, err = i.engine.api.DistributionInspect(ctx, name, client.DistributionInspectOptions{EncodedRegistryAuth: login})
+	if err != nil && unknownToRegistry.MatchString(err.Error()) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// unknownToRegistry matches the registry's own error codes. A bare 404 may be the engine's.
+var unknownToRegistry = regexp.MustCompile(`(?i)\b(manifest|name)[ _]unknown\b`)
 
 // loginFor gives a password only to the registry that it is for.
 func (e *Engine) loginFor(name string) (string, error) {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
@@ -26,6 +26,8 @@ type Install struct {
 	// revivals counts the times that this run has started a new server that had exited.
 	revivals int
 }
+
+var _ server.Install = (*Install)(nil)
 
 // Surroundings are what an Install shares with the rest of the provider.
 type Surroundings struct {
@@ -76,11 +78,14 @@ func (i *Install) Observe(ctx context.Context) (upgrade.Observation, error) {
 	return seen, nil
 }
 
-// Backup implements server.Install. It only pulls: the data can be archived only while Rancher is stopped.
+// Backup implements server.Install. It only pulls and measures: the data can be archived only while Rancher is stopped.
 func (i *Install) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) (string, error) {
 	l, err := i.look(ctx)
 	if err == nil {
 		_, err = i.fetch(ctx, l.server, work.Hop().To)
+	}
+	if err == nil {
+		err = i.checkRoom(ctx, work, l.server)
 	}
 	return "", err
 }
@@ -115,10 +120,7 @@ func (i *Install) Start(ctx context.Context, work *upgrade.Work, seen upgrade.Ob
 		options.Config.Labels[archiveLabel] = i.spec.restorePoint(old.version, i.clock.Now())
 	}
 	if _, err := i.engine.api.ContainerCreate(ctx, options); err != nil {
-		if refused, ok := errors.AsType[refusal](i.refused(ctx, "creating the new container", err)); ok {
-			return refused.Finding
-		}
-		return err
+		return asFinding(i.refused(ctx, "creating the new container", err))
 	}
 	if err := i.swap(ctx, work); err != nil {
 		return err
@@ -149,7 +151,7 @@ func (i *Install) Continue(ctx context.Context, work *upgrade.Work, seen upgrade
 		return err
 	}
 	if i.revivals >= mostRevivals {
-		return i.exited(ctx, l.server)
+		return i.exited(l.server, i.engine.log(ctx, l.server.InspectResponse))
 	}
 	i.revivals++
 	return i.engine.start(ctx, l.server.ID)
@@ -163,32 +165,6 @@ func (i *Install) keepRestorePoint(ctx context.Context, work *upgrade.Work, rest
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
 	defer cancel()
 	return work.SetRestorePoint(ctx, restorePoint)
-}
-
-// Diagnose implements server.Install.
-func (i *Install) Diagnose(ctx context.Context) []finding.Finding {
-	// One restart is a known event of a first start.
-	const restartsOfALoop = 3
-	l, err := i.look(ctx)
-	if err != nil || l.outgoing != nil {
-		return nil
-	}
-	if state := l.server.State; state.Running && !state.Restarting && l.server.RestartCount < restartsOfALoop {
-		return nil
-	}
-	cause := i.exited(ctx, l.server)
-	// The count never falls, so only a container that is down just now shows that the loop goes on.
-	cause.Permanent = l.server.State.Restarting && l.server.RestartCount >= restartsOfALoop
-	return []finding.Finding{cause}
-}
-
-func (i *Install) exited(ctx context.Context, server *instance) finding.Finding {
-	how := fmt.Sprintf("last exit status %d", server.State.ExitCode)
-	if server.State.OOMKilled {
-		how = "killed for lack of memory"
-	}
-	return containerExits.On(i.spec.Container, "%s is %s (%s, restarts: %d). Its log ends: %s",
-		server.version, server.State.Status, how, server.RestartCount, i.engine.lastWords(ctx, server.InspectResponse))
 }
 
 // Journal implements server.Install.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/moby/moby/client"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
@@ -118,6 +120,41 @@ func TestAHopThatCannotStartLeavesTheOldServerRunning(t *testing.T) {
 	}
 }
 
+func TestWhatWouldFailTheArchiveIsFoundWhileRancherRuns(t *testing.T) {
+	for fault, id := range map[string]string{
+		"{type: disk_low}": "docker-disk-full",
+		"{type: disk_low, text: the image has no tar}": "docker-archive-failed",
+	} {
+		simulate(t, fault, func(t *testing.T, w world) {
+			engine := w.install().engine
+			before, _, _ := engine.container(t.Context(), "rancher")
+			_, err := w.run("2.8.5", "2.9.3")
+			_ = wantFailure(t, err, id)
+			if after, _, _ := engine.container(t.Context(), "rancher"); !reflect.DeepEqual(after.State, before.State) {
+				t.Errorf("the server was touched: %+v", after.State)
+			}
+			wantContainers(t, engine, "rancher 2.8.5 running")
+
+			settings := simulated
+			settings.Accept = finding.Acceptances{id: "the disk compresses"}
+			result := must(upgrade.Run(t.Context(), jobFor(w.install(), settings), hopsThrough("2.8.5", "2.9.3")))(t)
+			w.wantEvents("backup v2.8.5, start v2.9.3, done v2.9.3")
+			if !strings.Contains(fmt.Sprint(result.Findings), "Accepted: the disk compresses") {
+				t.Errorf("the accepted finding is not among %v", result.Findings)
+			}
+		})
+	}
+}
+
+func TestAKnownReasonForACrashLoopComesFirst(t *testing.T) {
+	simulate(t, `{type: container_exits, text: '[FATAL] failed calling webhook "rancher.cattle.io.namespaces"'}`, func(t *testing.T, w world) {
+		_, err := w.run("2.8.5", "2.9.3")
+		if causes := wantFailure(t, err, "webhook-unavailable").Causes; causes[1].ID != "docker-container-exits" {
+			t.Errorf("the causes are %v", causes)
+		}
+	})
+}
+
 // cutAfter runs a hop that is cut off after its nth change, and says which change that was.
 func (w world) cutAfter(changes int, kills bool) (string, error) {
 	ctx, cancel := context.WithCancel(w.t.Context())
@@ -156,7 +193,7 @@ func TestARunThatIsCutOffAfterAnyStepIsResumed(t *testing.T) {
 					wantContainers(t, w.install().engine, "rancher 2.9.3 running", "rancher-upgrade-standby-v2.8.5 2.8.5 created")
 				})
 			}
-			if changes < 11 {
+			if changes < 14 {
 				t.Errorf("only %d steps were tried", changes)
 			}
 		})
@@ -175,7 +212,7 @@ func TestAnInterruptDuringTheStopStillLeavesTheServerRunning(t *testing.T) {
 	})
 }
 
-const changesUntilArchiving = 6
+const changesUntilArchiving = 9
 
 func TestWhileRancherIsDownTheEngineShowsTheHop(t *testing.T) {
 	simulate(t, "", func(t *testing.T, w world) {

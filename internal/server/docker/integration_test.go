@@ -31,6 +31,7 @@ func TestOnPodman(t *testing.T) {
 		{"a kill after each step loses nothing", p.killAfterEachStep},
 		{"an interrupt leaves the old server running", p.interrupt},
 		{"a full disk leaves the old server running, and a failed hop prints a way back that works", p.fullDisk},
+		{"a linked etcd folder is seen, and no registry is", p.lookInside},
 		{"a failed pull stops nothing", p.failedPull},
 		{"a container run with --rm is refused", p.autoRemove},
 		{"a register refuses a late write", func(t *testing.T) { checkRegister(t, p.install(t, Spec{}).engine) }},
@@ -131,6 +132,19 @@ func (p podman) surviveAndRestore(t *testing.T) {
 	wantStarts(t, data, "v2.8.5", "v2.9.3", "v2.9.3", "v2.10.3")
 }
 
+// unmeasured goes straight to the swap, as if the disk had filled after it was measured. That also saves a container a hop.
+type unmeasured struct{ *Install }
+
+func (unmeasured) Backup(context.Context, *upgrade.Work, upgrade.Observation) (string, error) {
+	return "", nil
+}
+
+func unmeasuredJob(install *Install) upgrade.Job {
+	job := jobFor(install, brisk)
+	job.Driver = alone{unmeasured{install}}
+	return job
+}
+
 // cutAfter returns the change after which the run was cut off, or nothing if the hop had fewer.
 func (p podman) cutAfter(t *testing.T, changes int, kills bool) string {
 	t.Helper()
@@ -141,7 +155,7 @@ func (p podman) cutAfter(t *testing.T, changes int, kills bool) string {
 	if kills {
 		install.clock = mortal{install.clock, wire}
 	}
-	job := jobFor(install, brisk)
+	job := unmeasuredJob(install)
 	// The next run need not wait long for this one's lock.
 	job.Lock = install.Lock(time.Millisecond)
 	if _, err := upgrade.Run(ctx, job, hopsThrough("2.8.5", "2.9.3")); (err == nil) != (wire.trippedAt() == "") {
@@ -162,7 +176,7 @@ func (p podman) killAfterEachStep(t *testing.T) {
 		}
 		t.Log("killed after", step)
 		install := p.install(t, Spec{})
-		result := must(upgrade.Run(t.Context(), jobFor(install, brisk), hopsThrough("2.8.5", "2.9.3")))(t)
+		result := must(upgrade.Run(t.Context(), unmeasuredJob(install), hopsThrough("2.8.5", "2.9.3")))(t)
 		wantStarts(t, data, "v2.8.5", "v2.9.3")
 		wantContainers(t, install.engine, "rancher 2.9.3 running", "rancher-upgrade-standby-v2.8.5 2.8.5 created")
 		volume, file, _ := strings.Cut(result.Finished[0].RestorePoint, "/")
@@ -175,8 +189,8 @@ func (p podman) killAfterEachStep(t *testing.T) {
 
 func (p podman) interrupt(t *testing.T) {
 	data := p.runRancher(t, "--network none", "")
-	// One change fewer than in the simulator: the image is there already.
-	t.Log("interrupted after", p.cutAfter(t, changesUntilArchiving-1, false))
+	// Four changes fewer than in the simulator: nothing is pulled or measured.
+	t.Log("interrupted after", p.cutAfter(t, changesUntilArchiving-4, false))
 	wantStarts(t, data, "v2.8.5", "v2.8.5")
 	wantContainers(t, p.install(t, Spec{}).engine, "rancher 2.8.5 running")
 }
@@ -187,6 +201,9 @@ func (p podman) fullDisk(t *testing.T) {
 	p.sh(t, "head -c 1000000 /dev/urandom >data/etcd")
 	install := p.install(t, Spec{Archives: "small"})
 	_, err := upgrade.Run(t.Context(), jobFor(install, brisk), hopsThrough("2.8.5", "2.9.3"))
+	t.Log(wantFailure(t, err, "docker-disk-full").Causes[0])
+	wantStarts(t, data, "v2.8.5")
+	_, err = upgrade.Run(t.Context(), unmeasuredJob(install), hopsThrough("2.8.5", "2.9.3"))
 	_ = wantFailure(t, err, "docker-disk-full")
 	wantStarts(t, data, "v2.8.5", "v2.8.5")
 	wantContainers(t, install.engine, "rancher 2.8.5 running")
@@ -228,6 +245,27 @@ func procedureIn(t *testing.T, message string) string {
 		t.Fatalf("no procedure is in: %s", message)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (p podman) lookInside(t *testing.T) {
+	data := p.runRancher(t, "--network none", "")
+	install := p.install(t, Spec{})
+	for _, step := range []struct {
+		script string
+		found  int
+	}{
+		{"mkdir -p k3s/server/db", 0},
+		{"mkdir k3s/server/db/etcd", 0},
+		{"mv k3s/server/db/etcd older; ln -s /var/lib/rancher/older k3s/server/db/etcd", 1},
+	} {
+		p.sh(t, "cd "+data+"; "+step.script)
+		if found := install.Preflight(t.Context(), hopsThrough("2.13.3", "2.14.3")); len(found) != step.found || step.found > 0 && found[0].Severity != finding.Warn {
+			t.Errorf("after %s, found %v", step.script, found)
+		}
+	}
+	if has, err := install.HasImage(t.Context(), standInRepository+":v2.9.2"); err == nil {
+		t.Errorf("an engine that cannot ask a registry answered %t", has)
+	}
 }
 
 func (p podman) failedPull(t *testing.T) {

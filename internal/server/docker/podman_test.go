@@ -105,7 +105,7 @@ func (p podman) sh(t *testing.T, script string) string {
 // importStandIns makes images from this machine's own shell and tar.
 func (p podman) importStandIns(t *testing.T, versions ...string) {
 	t.Helper()
-	for _, program := range []string{"sh", "tar", "gzip", "mv", "rm", "sync", "sleep"} {
+	for _, program := range []string{"sh", "tar", "gzip", "mv", "rm", "sync", "sleep", "df", "du", "wc"} {
 		path := must(exec.LookPath(program))(t)
 		p.write(t, "image/bin/"+program, string(must(os.ReadFile(path))(t)))
 		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(p.sh(t, "ldd "+path), -1) {

@@ -1,16 +1,26 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	cerrdefs "github.com/containerd/errdefs"
+	"github.com/moby/moby/client"
+
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
+)
+
+const (
+	registriesFile = "/etc/rancher/k3s/registries.yaml"
+	etcdFolder     = dataFolder + "/k3s/server/db/etcd"
 )
 
 // Preflight implements server.Install.
@@ -19,33 +29,58 @@ func (i *Install) Preflight(ctx context.Context, hops []upgrade.Hop) []finding.F
 	if err != nil {
 		return []finding.Finding{dataNotKept.CouldNotTell(i.spec.Container, err, "access to the Docker engine")}
 	}
-	server := l.server
-	env := withVariables(ownVariables(server), i.spec.Env)
-	findings := slices.Concat(i.checkData(server), checkPins(server, env))
+	env := withVariables(ownVariables(l.server), i.spec.Env)
+	findings := slices.Concat(i.checkData(l.server), checkPins(l.server, env))
 	for _, owner := range []struct{ label, name string }{{"com.docker.compose.project", "Compose project"}, {"PODMAN_SYSTEMD_UNIT", "systemd unit"}} {
-		if value := server.Config.Labels[owner.label]; value != "" {
+		if value := l.server.Config.Labels[owner.label]; value != "" {
 			findings = append(findings, managedElsewhere.On(i.spec.Container, "belongs to the %s %s", owner.name, value))
 		}
 	}
-	level, _ := strconv.Atoi(variable(env, "AUDIT_LEVEL"))
-	present := map[string]bool{
-		"docker-privileged":        !server.HostConfig.Privileged,
-		"docker-airgap-registries": variable(env, "CATTLE_SYSTEM_DEFAULT_REGISTRY") != "" && !isMounted(server, "/etc/rancher/k3s/registries.yaml"),
-		"audit-log-switch-2.12":    level > 0 && !strings.EqualFold(variable(env, "AUDIT_LOG_ENABLED"), "true"),
-	}
-	for n, hop := range hops {
+	for number, hop := range hops {
+		var found []finding.Finding
 		for _, hazard := range i.catalog.Hazards(catalog.Step{Component: version.Rancher, From: hop.From, To: hop.To, Install: catalog.Docker}) {
-			if !present[hazard.ID] {
-				continue
+			if evidence, err := i.evidenceOf(ctx, hazard.ID, l.server, env); err != nil {
+				found = append(found, server.CouldNotTell(hazard.ID, i.spec.Container, err, "access to the Docker engine"))
+			} else if evidence != "" {
+				found = append(found, server.Established(hazard, i.spec.Container, evidence))
 			}
-			found := hazard.Finding(i.spec.Container)
-			if n > 0 && found.Severity == finding.Block {
-				found = found.WithSeverity(finding.Warn)
-			}
-			findings, present[hazard.ID] = append(findings, found), false
 		}
+		findings = server.AddForHop(findings, found, hops, number)
 	}
 	return findings
+}
+
+// evidenceOf says how the container shows a hazard of the catalog, if it does.
+func (i *Install) evidenceOf(ctx context.Context, hazard string, running *instance, env []string) (string, error) {
+	level, _ := strconv.Atoi(variable(env, "AUDIT_LEVEL"))
+	either := func(name string) string { return cmp.Or(variable(env, name), variable(env, strings.ToLower(name))) }
+	switch {
+	case hazard == "docker-privileged" && !running.HostConfig.Privileged:
+		return "The container is not privileged", nil
+	case hazard == "docker-airgap-registries" && variable(env, "CATTLE_SYSTEM_DEFAULT_REGISTRY") != "" && !isMounted(running, registriesFile):
+		return "The container has a private registry, and no mount at " + registriesFile, nil
+	case hazard == "audit-log-switch-2.12" && level > 0 && !strings.EqualFold(variable(env, "AUDIT_LOG_ENABLED"), "true"):
+		return "The container sets AUDIT_LEVEL without AUDIT_LOG_ENABLED", nil
+	case hazard == "proxy-no-proxy" && either("HTTP_PROXY")+either("HTTPS_PROXY") != "" && !strings.Contains(either("NO_PROXY"), ".svc"):
+		return "The container's NO_PROXY lacks .svc", nil
+	case hazard == "docker-2.14-etcd-symlink":
+		return i.linkedEtcd(ctx, running)
+	}
+	return "", nil
+}
+
+func (i *Install) linkedEtcd(ctx context.Context, running *instance) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	found, err := i.engine.api.ContainerStatPath(ctx, running.ID, client.ContainerStatPathOptions{Path: etcdFolder})
+	if cerrdefs.IsNotFound(err) {
+		return "", nil
+	}
+	// Podman follows the link, and gives any path its resolved name as its target.
+	if target := found.Stat.LinkTarget; target != "" && path.Clean(target) != etcdFolder {
+		return etcdFolder + " is a link to " + target, nil
+	}
+	return "", err
 }
 
 // checkData finds what would make a hop, or the way back from it, lose data.

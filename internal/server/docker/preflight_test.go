@@ -38,7 +38,11 @@ func TestPreflight(t *testing.T) {
 		"an air gap with it": {
 			config: container.Config{Env: []string{airGap}}, host: container.HostConfig{Privileged: true, Binds: []string{"/etc/k3s:/etc/rancher/k3s"}},
 		},
-		"an audit level alone": {config: container.Config{Env: []string{"AUDIT_LEVEL=2"}}, host: privileged, want: []string{"warn audit-log-switch-2.12"}},
+		"an audit level alone":          {config: container.Config{Env: []string{"AUDIT_LEVEL=2"}}, host: privileged, want: []string{"warn audit-log-switch-2.12"}},
+		"an audit level and its switch": {config: container.Config{Env: []string{"AUDIT_LEVEL=2", "AUDIT_LOG_ENABLED=true"}}, host: privileged},
+		"a proxy for everything":        {config: container.Config{Env: []string{"https_proxy=http://proxy", "NO_PROXY=localhost"}}, host: privileged, want: []string{"warn proxy-no-proxy"}},
+		"a proxy but for services":      {config: container.Config{Env: []string{"HTTP_PROXY=http://proxy", "no_proxy=localhost,.svc"}}, host: privileged},
+		"data that is read-only":        {host: container.HostConfig{Privileged: true, Binds: []string{"/opt/rancher:/var/lib/rancher:ro"}}, want: []string{"block docker-data-not-kept"}},
 		"made by Compose": {
 			config: container.Config{Labels: map[string]string{"com.docker.compose.project": "infra"}}, host: privileged, want: []string{"warn docker-managed-elsewhere"},
 		},
@@ -67,4 +71,22 @@ func TestAnEngineThatIsDownIsNoPass(t *testing.T) {
 			t.Errorf("found %v", found)
 		}
 	})
+}
+
+func TestALinkedEtcdFolderWarnsBefore214(t *testing.T) {
+	for _, c := range []struct {
+		fault, from, to string
+		warns           bool
+	}{
+		{"{type: etcd_symlink}", "2.13.3", "2.14.3", true},
+		{"{type: etcd_symlink}", "2.12.3", "2.13.3", false},
+		{"", "2.13.3", "2.14.3", false},
+	} {
+		simulate(t, c.fault, func(t *testing.T, w world) {
+			found := w.install().Preflight(t.Context(), hopsThrough(c.from, c.to))
+			if c.warns != (len(found) > 0) || c.warns && (found[0].ID != "docker-2.14-etcd-symlink" || found[0].Severity != finding.Warn) {
+				t.Errorf("%+v: found %v", c, found)
+			}
+		})
+	}
 }

@@ -43,8 +43,8 @@ var (
 		"The engine's host has no room for the new image, the new container or the archive.",
 		"Free space on the host, or point docker.archives at a larger disk, and apply again.")
 	archiveFailed = define(finding.StageCause, finding.Block, "docker-archive-failed",
-		"Rancher's data could not be archived, or the archive did not match the data. The old server was started again.",
-		"Mend what the message names and apply again. If sh, tar or gzip is missing, set docker.helper_image.")
+		"Rancher's data could not be archived, or the archive did not match the data. The old server runs.",
+		"Mend what the message names and apply again. If a program is missing, set docker.helper_image.")
 	engineRefused = define(finding.StageCause, finding.Block, "docker-engine-refused",
 		"The engine refused to create or start the new container. Its image never ran, and the old server was kept.",
 		"Mend what the engine's answer names, and apply again.")

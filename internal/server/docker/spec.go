@@ -23,7 +23,7 @@ type Spec struct {
 	Image string
 	// Archives is a volume's name or a folder on the engine's host.
 	Archives string
-	// HelperImage has sh, tar and gzip. It is the outgoing Rancher image by default.
+	// HelperImage has sh, tar, gzip, df, du and wc. It is the outgoing Rancher image by default.
 	HelperImage string
 	// Env is set on each new container. An empty value removes its variable.
 	Env map[string]string
@@ -73,6 +73,7 @@ func (s Spec) named(role string) string { return s.Container + "-upgrade-" + rol
 
 func (s Spec) incoming() string { return s.named("incoming") }
 func (s Spec) outgoing() string { return s.named("outgoing") }
+func (s Spec) gauge() string    { return s.named("gauge") }
 func (s Spec) archiver() string { return s.named("archiver") }
 
 // standby is a container with the options and the image of a version that was left, which has never run.

@@ -3,7 +3,6 @@ package docker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -41,6 +40,14 @@ type swap struct {
 // refusal is a finding for which the hop is given up and the old server kept.
 type refusal struct{ finding.Finding }
 
+// asFinding gives a refusal to the engine, which stops on a finding and tries any other error again.
+func asFinding(err error) error {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return refused.Finding
+	}
+	return err
+}
+
 func (i *Install) swap(ctx context.Context, work *upgrade.Work) error {
 	s := &swap{Install: i, work: work}
 	err := s.run(ctx)
@@ -49,7 +56,7 @@ func (i *Install) swap(ctx context.Context, work *upgrade.Work) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), windUp)
 	defer cancel()
-	refused, isRefusal := errors.AsType[refusal](err)
+	_, isRefusal := errors.AsType[refusal](err)
 	var finished bool
 	var failure error
 	// The error of the last try is the one to report, not that the time ran out.
@@ -62,10 +69,8 @@ func (i *Install) swap(ctx context.Context, work *upgrade.Work) error {
 		return leftStopped.On(s.spec.Container, "may be stopped: %v; and then: %v", err, failure)
 	case finished:
 		return nil
-	case isRefusal:
-		return refused.Finding
 	default:
-		return err
+		return asFinding(err)
 	}
 }
 
@@ -109,7 +114,7 @@ func (s *swap) step(ctx context.Context, l layout) (moved bool, err error) {
 		// A reboot or an operator has started the old server since, and the archive is of older data.
 		return true, s.dismissArchiver(ctx, l)
 	case restorePoint != "" && l.archiver == nil:
-		return true, s.refused(ctx, "creating the container that takes the archive", s.createArchiver(ctx, old, restorePoint))
+		return true, s.refused(ctx, "creating the container that takes the archive", s.createHelper(ctx, old, s.spec.archiver(), archiveScript, restorePoint))
 	case isUp(old.InspectResponse):
 		s.stopping = true
 		err := s.engine.stop(ctx, old.ID, stopGrace)
@@ -121,7 +126,7 @@ func (s *swap) step(ctx context.Context, l layout) (moved bool, err error) {
 	case restorePoint != "" && isUp(l.archiver):
 		return false, nil
 	case restorePoint != "" && l.archiver.State.ExitCode != 0:
-		cause := fmt.Errorf("exit status %d: %s", l.archiver.State.ExitCode, s.engine.lastWords(ctx, l.archiver))
+		cause := s.engine.failureOf(ctx, l.archiver)
 		return false, refusal{unlessDiskFull(archiveFailed, cause).On(s.spec.Container, "its data could not be archived, and %s was started again: %v", old.version, cause)}
 	default:
 		return true, s.handOver(ctx, l)

@@ -67,6 +67,11 @@ func (c Connection) RESTConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the provider's kubernetes argument: %w", err)
 	}
+	if c.Exec != nil && c.Token == "" && c.Username == "" && c.ClientCertificate == "" {
+		// client-go runs no plugin where it has another credential, such as the kubeconfig's.
+		config.BearerToken, config.BearerTokenFile, config.Username, config.Password = "", "", "", ""
+		config.CertFile, config.CertData, config.KeyFile, config.KeyData = "", nil, "", nil
+	}
 	return config, nil
 }
 

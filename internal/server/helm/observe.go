@@ -12,8 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/helmrelease"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
@@ -96,30 +94,4 @@ func (s *state) replicas(pods []corev1.Pod) []upgrade.Node {
 		nodes = append(nodes, node)
 	}
 	return nodes
-}
-
-// Diagnose implements server.Install.
-func (i *Install) Diagnose(ctx context.Context) []finding.Finding {
-	causes := i.backupTrouble(ctx)
-	now, err := i.read(ctx)
-	if err != nil {
-		return causes
-	}
-	for _, condition := range now.deployment.Status.Conditions {
-		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			causes = append(causes, diagnose.Explain(now.deployment.Namespace+"/"+now.deployment.Name, condition.Message))
-		}
-	}
-	return append(causes, i.podTrouble(ctx, selectorOf(&now.deployment))...)
-}
-
-func (i *Install) podTrouble(ctx context.Context, selector url.Values) (causes []finding.Finding) {
-	// A diagnosis that cannot be made leaves the wait's own words.
-	pods, _ := rancher.List[diagnose.Pod](ctx, i.kube, i.podsPath(), selector)
-	for _, pod := range pods {
-		if cause, troubled := pod.Trouble(); troubled {
-			causes = append(causes, cause)
-		}
-	}
-	return causes
 }

@@ -28,18 +28,24 @@ func (i *Install) Preflight(ctx context.Context, hops []upgrade.Hop) []finding.F
 
 func (i *Install) checkConnection(ctx context.Context) []finding.Finding {
 	host := i.around.Kubernetes.Host
-	// A setting that cannot be read proves nothing either way.
+	var unread error
 	direct := func(name string) string {
 		var setting struct{ Value string }
-		_ = i.kube.Get(ctx, rancher.Path("/apis/management.cattle.io/v3/settings/%s", name), &setting)
+		if err := i.kube.Get(ctx, rancher.Path("/apis/management.cattle.io/v3/settings/%s", name), &setting); !rancher.IsNotFound(err) {
+			unread = cmp.Or(unread, err)
+		}
 		return setting.Value
 	}
 	if strings.Contains(host, "/k8s/clusters/") || sameOrigin(host, i.around.Rancher.URL()) || sameOrigin(host, direct("server-url")) {
 		return []finding.Finding{throughRancher.On(server.Subject.Name, "%s is served by Rancher", host)}
 	}
 	here := direct("install-uuid")
-	if there, _ := i.around.Rancher.Setting(ctx, "install-uuid"); here != "" && there != "" && here != there {
+	there, err := i.around.Rancher.Setting(ctx, "install-uuid")
+	if here != "" && there != "" && here != there {
 		return []finding.Finding{otherRancher.On(server.Subject.Name, "the Rancher on %s has the install-uuid %s, and the one at %s has %s", host, here, i.around.Rancher.URL(), there)}
+	}
+	if err = cmp.Or(unread, err); err != nil {
+		return []finding.Finding{server.CouldNotTell(otherRancher.ID, server.Subject.Name, err, "get on Rancher's settings, with the token and with the provider's kubernetes")}
 	}
 	return nil
 }
@@ -77,14 +83,8 @@ func (i *Install) checkHops(ctx context.Context, hops []upgrade.Hop) (findings [
 	}
 	for number, hop := range hops {
 		supplied = supplied.forHop(i.spec.Changes, hop.To)
-		for _, found := range append(i.valueHazards(hop, supplied, local), i.checkChart(ctx, rehearsal, hop.To, supplied, local)...) {
-			if number > 0 {
-				found = server.ForLaterHop(found, hop)
-			}
-			if !slices.ContainsFunc(findings, func(earlier finding.Finding) bool { return earlier.Name() == found.Name() }) {
-				findings = append(findings, found)
-			}
-		}
+		found := append(i.valueHazards(hop, supplied, local), i.checkChart(ctx, rehearsal, hop.To, supplied, local)...)
+		findings = server.AddForHop(findings, found, hops, number)
 	}
 	return findings, nil
 }
@@ -111,6 +111,12 @@ func (i *Install) checkChart(ctx context.Context, rehearsal rehearsal, to versio
 	if tagged, _ := version.ParseReported(server.ImageTag(image)); tagged.IsMinor() || !tagged.Matches(to) {
 		pins := slices.DeleteFunc([]string{"rancherImageTag", "image.tag"}, func(path string) bool { return supplied.text(path) == "" })
 		return []finding.Finding{pinnedImage.On(subject, "with %s, the chart of %s would run %s", cmp.Or(strings.Join(pins, " and "), "the release's values"), to, image)}
+	}
+	// Where the registry cannot be asked, the Inspector says so.
+	if has, err := i.HasImage(ctx, image); err == nil && !has {
+		if hazard, known := i.around.Catalog.Hazard(server.NotMirrored); known {
+			return []finding.Finding{server.Established(hazard, image, "The registry does not have "+image)}
+		}
 	}
 	return nil
 }

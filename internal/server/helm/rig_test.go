@@ -21,9 +21,10 @@ import (
 // rig is a simulated Rancher, and what one run of the provider is given to move it.
 type rig struct {
 	*simulator.Simulator
-	t        *testing.T
-	spec     Spec
-	settings upgrade.Settings
+	t          *testing.T
+	spec       Spec
+	settings   upgrade.Settings
+	registries []Registry
 	// kubernetes is the local API server: the simulator's own, or a real one that it follows.
 	kubernetes   *rest.Config
 	pollInterval time.Duration
@@ -64,7 +65,7 @@ func (r *rig) connect() (*estate.Estate, *Install) {
 	live := estatetest.Connect(r.t, transport, r.Token())
 	live.PollInterval = r.pollInterval
 	install, err := New(r.spec, Surroundings{
-		Kubernetes: config, ChartTransport: transport, Rancher: live.Client, Catalog: live.Catalog, Clock: live.Clock, PollInterval: live.PollInterval,
+		Kubernetes: config, Registries: r.registries, ChartTransport: transport, Rancher: live.Client, Catalog: live.Catalog, Clock: live.Clock, PollInterval: live.PollInterval,
 	})
 	r.must(err)
 	return live, install

@@ -60,6 +60,11 @@ var (
 		Meaning: "A hook of the chart failed or did not end. From 2.12, `rancher-pre-upgrade` fails if RKE1 clusters or templates are left.",
 		Remedy:  "Read the hook's log, mend what it names, and apply again.",
 	})
+	podCrashing = finding.Define(finding.Rule{
+		ID: "rancher-pod-crashing", Stage: finding.StageCause, Severity: finding.Block,
+		Meaning: "A replica of Rancher keeps exiting. It may have migrated data already, so `helm rollback` alone is no way back.",
+		Remedy:  "Read the log of the pod's last run. Mend the cause and apply again, or go back to the restore point.",
+	})
 	backupFailed = finding.Define(finding.Rule{
 		ID: "rancher-backup-failed", Stage: finding.StageCause, Severity: finding.Block,
 		Meaning: "The rancher-backup operator has not completed the hop's Backup. It retries for ever, so the wait ends at `stall_after`.",

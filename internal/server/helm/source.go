@@ -3,19 +3,15 @@ package helm
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hashicorp/go-cleanhttp"
 	chart "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
@@ -28,36 +24,6 @@ const (
 	maxDownload     = 64 << 20
 	downloadTimeout = 2 * time.Minute
 )
-
-// Registry is how to reach the chart repository or OCI registry under a URL.
-type Registry struct {
-	URL, Username, Password, CACerts string
-	Insecure, PlainHTTP              bool
-}
-
-// covers reports an address under the registry's URL, by whole segments of the path.
-func (r Registry) covers(address *url.URL) bool {
-	own, err := url.Parse(strings.TrimSpace(r.URL))
-	return err == nil && own.Scheme == address.Scheme && strings.EqualFold(own.Host, address.Host) &&
-		strings.HasPrefix(address.Path+"/", strings.TrimRight(own.Path, "/")+"/")
-}
-
-func (r Registry) network() (http.RoundTripper, error) {
-	transport := cleanhttp.DefaultTransport()
-	transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: r.Insecure} //nolint:gosec // The user's own choice.
-	if extra := pemData(r.CACerts); extra != nil {
-		// The system's stay, since a repository may send its charts from another host.
-		roots, err := x509.SystemCertPool()
-		if err != nil {
-			roots = x509.NewCertPool()
-		}
-		if !roots.AppendCertsFromPEM(extra) {
-			return nil, errors.New("ca_certs of the registry holds no PEM certificate: give the text, not a file name")
-		}
-		transport.TLSClientConfig.RootCAs = roots
-	}
-	return transport, nil
-}
 
 // source is where one chart's versions are kept.
 type source interface {
@@ -111,24 +77,16 @@ func newSource(spec Spec, around Surroundings) (source, error) {
 		path, err = expandHome(path)
 		return archives{path: path, chart: spec.Chart}, err
 	}
-	var access Registry
-	for _, registry := range around.Registries {
-		if registry.covers(address) && len(registry.URL) > len(access.URL) {
-			access = registry
-		}
-	}
-	isLoopback := address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
-	if (address.Scheme == "http" || access.PlainHTTP) && access.Password != "" && !isLoopback {
-		return nil, fmt.Errorf("the password for %s would be sent unencrypted: use TLS", address.Host)
-	}
-	network := around.ChartTransport
-	if network == nil {
-		if network, err = access.network(); err != nil {
-			return nil, err
-		}
+	access, network, err := around.reach(address)
+	if err != nil {
+		return nil, err
 	}
 	if address.Scheme == "oci" {
-		return newOCIRepository(address, spec.Chart, access, network)
+		charts, err := access.repository(address.Host+strings.TrimRight(address.Path, "/")+"/"+spec.Chart, network)
+		if err != nil {
+			return nil, fmt.Errorf("repository and chart do not make an OCI reference: %w", err)
+		}
+		return ociRepository{remote: charts}, nil
 	}
 	return repository{address: address, chart: spec.Chart, client: &http.Client{Transport: basicAuth{access, network}, Timeout: downloadTimeout}}, nil
 }
@@ -148,7 +106,7 @@ func (c *charts) available(ctx context.Context) ([]version.Version, error) {
 			err = fmt.Errorf("it has no version of a chart named %q", c.spec.Chart)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("reading %s: %w", c.spec.Repository, err)
+			return nil, fmt.Errorf("reading %s: %w", c.spec.Repository, withAdvice(err))
 		}
 		c.versions, c.fetched = versions, map[version.Version][]byte{}
 	}
@@ -168,7 +126,7 @@ func (c *charts) load(ctx context.Context, wanted version.Version) (*chart.Chart
 	if archive == nil {
 		var err error
 		if archive, err = c.versions[wanted](ctx); err != nil {
-			return nil, fmt.Errorf("fetching the chart of %s: %w", wanted, err)
+			return nil, fmt.Errorf("fetching the chart of %s: %w", wanted, withAdvice(err))
 		}
 	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(archive))

@@ -4,35 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
-	"strings"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"helm.sh/helm/v4/pkg/registry"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/registry/remote"
-	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
-// ociRepository uses the library under Helm's registry client, which itself would read credential files and run their helpers.
+// ociRepository is one chart's tags in an OCI registry.
 type ociRepository struct {
 	remote *remote.Repository
-}
-
-func newOCIRepository(address *url.URL, chart string, access Registry, network http.RoundTripper) (source, error) {
-	repository, err := remote.NewRepository(address.Host + strings.TrimRight(address.Path, "/") + "/" + chart)
-	if err != nil {
-		return nil, fmt.Errorf("repository and chart do not make an OCI reference: %w", err)
-	}
-	repository.PlainHTTP = access.PlainHTTP
-	repository.Client = &auth.Client{
-		Client: &http.Client{Transport: network, Timeout: downloadTimeout}, Cache: auth.NewCache(),
-		Credential: auth.StaticCredential(address.Host, auth.Credential{Username: access.Username, Password: access.Password}),
-	}
-	return ociRepository{remote: repository}, nil
 }
 
 func (o ociRepository) list(ctx context.Context) (map[version.Version]fetch, error) {

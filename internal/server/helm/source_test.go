@@ -51,7 +51,17 @@ func digestOf(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Su
 // serveFiles serves over TLS, to the user "ops" alone.
 func serveFiles(t *testing.T, files map[string][]byte) (*httptest.Server, Registry) {
 	t.Helper()
-	host := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	host := httptest.NewTLSServer(filesForOps(files))
+	t.Cleanup(host.Close)
+	return host, Registry{URL: host.URL, Username: "ops", Password: "hunter2", CACerts: certificateOf(host)}
+}
+
+func certificateOf(host *httptest.Server) string {
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: host.Certificate().Raw}))
+}
+
+func filesForOps(files map[string][]byte) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		content, exists := files[r.URL.Path]
 		switch user, password, _ := r.BasicAuth(); {
 		case user != "ops" || password != "hunter2":
@@ -65,10 +75,7 @@ func serveFiles(t *testing.T, files map[string][]byte) (*httptest.Server, Regist
 			w.Header().Set("Docker-Content-Digest", digestOf(content))
 			_, _ = w.Write(content)
 		}
-	}))
-	t.Cleanup(host.Close)
-	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: host.Certificate().Raw})
-	return host, Registry{URL: host.URL, Username: "ops", Password: "hunter2", CACerts: string(certificate)}
+	})
 }
 
 func TestRepository(t *testing.T) {
@@ -109,6 +116,8 @@ entries:
 	wantError(t, err, "not the index")
 	_, err = chartsAt(t, host.URL+"/stable", Registry{URL: host.URL, Insecure: true}).available(t.Context())
 	wantError(t, err, "401 Unauthorized (give a username")
+	_, err = chartsAt(t, host.URL+"/stable").available(t.Context())
+	wantError(t, err, "give its CA as ca_certs")
 }
 
 func TestOCIRegistry(t *testing.T) {
@@ -154,5 +163,7 @@ func TestSourcesThatAreRefused(t *testing.T) {
 	wantError(t, CheckRepository("s3://charts"), "must be an https:// or oci://")
 	wantError(t, CheckRegistryURL("charts.example.com"), "expected an https://")
 	_, err := newSource(Spec{Repository: "http://charts.example.com"}, Surroundings{Registries: []Registry{{URL: "http://charts.example.com", Password: "hunter2"}}})
+	wantError(t, err, "unencrypted")
+	_, err = newSource(Spec{Repository: "oci://charts.example.com"}, Surroundings{Registries: []Registry{{URL: "oci://charts.example.com", Password: "hunter2", PlainHTTP: true}}})
 	wantError(t, err, "unencrypted")
 }

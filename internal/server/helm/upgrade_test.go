@@ -73,6 +73,17 @@ func TestRefusals(t *testing.T) {
 			r.must(sdk.Releases.Create(record))
 		}
 	}
+	addRelease := func(name, chart string) func(*rig) {
+		return func(r *rig) {
+			install, _ := r.state()
+			sdk, err := install.sdk(r.t.Context(), 0)
+			r.must(err)
+			record, err := storedRelease(sdk, "rancher", 1)
+			r.must(err)
+			record.Name, record.Chart.Metadata.Name = name, chart
+			r.must(sdk.Releases.Create(record))
+		}
+	}
 	for _, c := range []struct {
 		name, rancher, id, words string
 		prepare                  func(*rig)
@@ -85,6 +96,15 @@ func TestRefusals(t *testing.T) {
 		{name: "someone's failed revision", id: "helm-release-not-deployed", words: "is failed", prepare: setStatus(rcommon.StatusFailed)},
 		{name: "no release", id: "helm-release-not-deployed", words: "helm template", prepare: func(r *rig) { r.spec.Namespace = "default" }},
 		{name: "no such release", id: "helm-release-not-deployed", words: "no release ranch", prepare: func(r *rig) { r.spec.Release = "Ranch" }},
+		{name: "two releases", id: "helm-release-not-deployed", words: "several releases", prepare: addRelease("second", "rancher-prime")},
+		{name: "another chart's release", id: "helm-release-not-deployed", words: "of the chart fleet", prepare: func(r *rig) {
+			addRelease("second", "fleet")(r)
+			r.spec.Release = "second"
+		}},
+		{name: "someone's pending revision, accepted", id: "helm-release-not-deployed", words: "Helm starts no other", prepare: func(r *rig) {
+			setStatus(rcommon.StatusPendingUpgrade)(r)
+			r.settings.Backup, r.settings.Accept = upgrade.BackupNone, finding.Acceptances{"helm-release-not-deployed": "it is stale"}
+		}},
 		{name: "no such chart", id: "chart-unavailable", words: `named "other"`, prepare: func(r *rig) { r.spec.Chart = "other" }},
 		{name: "Rancher's proxy", id: "kubeconfig-through-rancher", prepare: func(r *rig) { r.kubernetes.Host = simulator.URL + "/k8s/clusters/local" }},
 		{name: "Rancher's own address", rancher: "settings: { server-url: 'https://Kubernetes.invalid:443' }", id: "kubeconfig-through-rancher"},

@@ -1,0 +1,61 @@
+package docker
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/moby/moby/api/types/container"
+
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+)
+
+// The notes that the way back is printed from.
+const (
+	restartNote = "restart"
+	mountsNote  = "mounts"
+)
+
+func recoveryNotes(server *instance) map[string]string {
+	notes := map[string]string{restartNote: string(server.HostConfig.RestartPolicy.Name), mountsNote: ""}
+	binds, mounts := dataMounts(server)
+	printable := !slices.ContainsFunc(binds, func(bind string) bool {
+		source, destination, _ := strings.Cut(bind, ":")
+		return !isStore(source) || !isStore(destination)
+	})
+	if printable && len(mounts) == 0 {
+		notes[mountsNote] = "-v '" + strings.Join(binds, "' -v '") + "'"
+	}
+	return notes
+}
+
+// Recovery implements server.Install. The standby container holds the options, so no secret is printed.
+func (i *Install) Recovery(hop journal.Entry) string {
+	if hop.RestorePoint == "" {
+		return fmt.Sprintf("No archive was taken for this hop. Do not start %s on data that %s has opened: go back only with a backup of your own.", hop.From, hop.To)
+	}
+	name, standby := i.spec.Container, i.spec.standby(hop.From)
+	image := fmt.Sprintf(`"$(docker inspect -f '{{.Image}}' %s)"`, standby)
+	if i.spec.HelperImage != "" {
+		image = i.spec.HelperImage
+	}
+	archive := archiveFolder + "/" + path.Base(hop.RestorePoint)
+	commands := []string{
+		fmt.Sprintf("docker inspect -f '{{.Name}}' %s", standby),
+		"docker stop " + name,
+		fmt.Sprintf("docker run --rm --network none --user 0:0 --cap-add MKNOD --security-opt label=disable %s -v '%s:%s:ro' --entrypoint sh %s -c %s",
+			cmp.Or(hop.Notes[mountsNote], "--volumes-from "+name), path.Dir(hop.RestorePoint), archiveFolder, image,
+			// rm fails, harmlessly, on a folder that is itself a mount.
+			fmt.Sprintf("'gzip -t %s && cd %s && { rm -rf ./* ./.[!.]* ./..?*; tar --numeric-owner -xpzf %[1]s; }'", archive, dataFolder)),
+		"docker rm " + name,
+		fmt.Sprintf("docker rename %s %s", standby, name),
+		"docker start " + name,
+	}
+	if hop.Notes[restartNote] == string(container.RestartPolicyAlways) {
+		commands = append(commands, "docker update --restart always "+name)
+	}
+	return fmt.Sprintf("To go back to %s, and lose every change in Rancher since the archive, run this on the Docker host:\n\n  %s\n\n"+
+		"Then lower target_version, or accept `restored` to try the hop again.", hop.From, strings.Join(commands, " &&\n  "))
+}
