@@ -742,7 +742,7 @@ hazards:
     severity: block
     detection: partial
     summary: "The Fleet add-on provider for Cluster API is now off by default. Turning it on only after the upgrade reinstalls the Fleet agent on workload clusters."
-    remedy: "Beforehand, set features.use-caapf.enabled to true in the YAML under the key rancher-turtles of the ConfigMap cattle-system/rancher-config. Or run the first phase of Turtles' migrate-caapf.sh, and accept this finding."
+    remedy: "Beforehand, set features.use-caapf.enabled to true in the YAML under the key rancher-turtles of the ConfigMap cattle-system/rancher-config. Or migrate with Turtles' migrate-caapf.sh: run its pre phase, accept this finding, and run its post phase after the hop."
     sources: ["https://github.com/rancher/rancher/releases/tag/v2.14.1", "https://github.com/rancher/rancher/issues/54740", "https://github.com/rancher/turtles/blob/v0.26.1/internal/controllers/import_controller.go"]
   - id: fleet-changes-2.14
     component: rancher

@@ -20,7 +20,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
-var simulated = upgrade.Settings{PollInterval: 5 * time.Second, StableFor: 5 * time.Minute, LockTTL: 2 * time.Minute}
+var simulated = upgrade.Settings{PollInterval: 20 * time.Second, StableFor: 5 * time.Minute, LockTTL: 2 * time.Minute}
 
 type world struct {
 	*simulator.Simulator

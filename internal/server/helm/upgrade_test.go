@@ -204,6 +204,14 @@ func TestNoOperatorWarns(t *testing.T) {
 	})
 }
 
+func TestWayBackWithoutABackupSaysSo(t *testing.T) {
+	simulate(t, `version: v2.9.3, no_backup_operator: true, faults: [{ type: replica_crashes, at: "2.10" }]`, func(t *testing.T, r *rig) {
+		r.settings.StallAfter = 2 * time.Minute
+		_, err := r.climb("2.9.3", "2.10.3")
+		wantFailure(t, err, "rancher-pod-crashing", "needs a rancher-backup file of your own")
+	})
+}
+
 func TestPrintedWayBackWorks(t *testing.T) {
 	simulate(t, `version: v2.12.3, values: { replicas: 2 }, faults: [{ type: system_chart_stuck, at: "2.13" }]`, func(t *testing.T, r *rig) {
 		_, err := r.climb("2.12.3", "2.13.3")
