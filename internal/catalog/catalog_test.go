@@ -109,7 +109,9 @@ func TestOverridesAddAndCorrect(t *testing.T) {
 	windows := func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") }
 	for name, overrides := range map[string]string{
 		"YAML": overridesYAML, "JSON": overridesJSON, "YAML from Windows": windows(overridesYAML), "JSON from Windows": windows(overridesJSON),
-		"two documents": "---\n# empty\n---\n" + overridesYAML,
+		"two documents":   "---\n# empty\n---\n" + overridesYAML,
+		"in a code fence": windows("```yaml\n" + overridesYAML + "```\n"),
+		"from a web page": strings.ReplaceAll(overridesYAML, " ", "\u00a0"),
 	} {
 		c, err := Load(overrides)
 		if err != nil {
@@ -129,9 +131,13 @@ func TestOverridesAddAndCorrect(t *testing.T) {
 
 func TestBadOverridesNameTheLineAndKey(t *testing.T) {
 	for overrides, want := range map[string]string{
-		"\nrancher_release: []":                                          `line 2, key "rancher_release": no such key`,
-		"overrides.yaml":                                                 "use file()",
-		"hazards: [":                                                     "not valid YAML or JSON: line 1",
+		"\nrancher_release: []":             `line 2, key "rancher_release": no such key`,
+		"overrides.yaml":                    "use file()",
+		"hazards: [":                        "not valid YAML or JSON: line 1",
+		"hazards:\n  - id: x\n\tto: 1.30\n": "line 3: it is indented with a tab",
+		"hazards:\n  - id: x\n    to: 1.30\n   from: 1.29\n\n":           "line 4: did not find expected",
+		"hazards:\n  - id: x\n    to: *\n":                               "line 3: ",
+		"hazards:\n  - id: \x1b\n\n":                                     "line 2: control characters",
 		"hazards: {id: x}":                                               `line 1, key "hazards": expected a list`,
 		"hazards: []\nhazards: []":                                       `line 2, key "hazards": given twice`,
 		"hazards:\n- x":                                                  "line 2: expected keys and values",

@@ -3,9 +3,7 @@ package catalog
 import (
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,24 +21,18 @@ type entry[T any] interface {
 	check() (key string, err error)
 }
 
-// slashComments are whole-line comments in JSON, which YAML would take for text.
-var slashComments = regexp.MustCompile(`(?m)^[ \t]*//.*$`)
-
 // merge lays a text over the catalog. It replaces the catalog's lists and never writes into them.
 func (c *Catalog) merge(content string) error {
-	content = slashComments.ReplaceAllString(strings.TrimPrefix(content, "\ufeff"), "")
-	decoder := yaml.NewDecoder(strings.NewReader(content))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("not valid YAML or JSON: %s", text.Clean(strings.TrimPrefix(err.Error(), "yaml: ")))
-		}
-		if err := c.mergeDocument(document.Content[0]); err != nil {
+	roots, err := parseDocuments(content)
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		if err := c.mergeDocument(root); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 func (c *Catalog) mergeDocument(root *yaml.Node) error {

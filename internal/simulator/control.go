@@ -55,7 +55,7 @@ type versionBody struct {
 
 func withBody[T any](r *request, use func(T) error) error {
 	var body T
-	if err := parseStrictly(r.body, &body); err != nil {
+	if _, err := parseStrictly(r.body, &body); err != nil {
 		return errors.Join(errors.New("reading the request's body"), err)
 	}
 	return use(body)

@@ -1,11 +1,12 @@
 package simulator
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,31 +16,69 @@ import (
 // ParseScenario reads a scenario from YAML or JSON, and reports every mistake in it.
 func ParseScenario(data []byte) (Scenario, error) {
 	var sc Scenario
-	if err := parseStrictly(data, &sc); err != nil {
+	root, err := parseStrictly(data, &sc)
+	if err != nil {
 		return Scenario{}, err
 	}
 	if err := sc.normalize(); err != nil {
-		return Scenario{}, err
+		var located []error
+		for mistake := range strings.SplitSeq(err.Error(), "\n") {
+			located = append(located, fmt.Errorf("line %d: %s", lineOf(root, mistake), mistake))
+		}
+		return Scenario{}, errors.Join(located...)
 	}
 	return sc, nil
 }
 
-func parseStrictly(data []byte, into any) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	var document yaml.Node
-	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-		return errors.New("the document is empty")
-	} else if err != nil {
-		return fmt.Errorf("not valid YAML or JSON: %w", err)
+// lineOf follows the words that a mistake begins with, such as `clusters[0]: kind "swarm"`, as far as they lead into the document.
+func lineOf(node *yaml.Node, mistake string) int {
+	for _, word := range strings.FieldsFunc(mistake, func(r rune) bool { return strings.ContainsRune("[]: ", r) }) {
+		at, err := strconv.Atoi(word)
+		if node.Kind == yaml.MappingNode {
+			at, err = -1, nil
+			for i := 0; i < len(node.Content); i += 2 {
+				if node.Content[i].Value == word {
+					at = i + 1
+				}
+			}
+		}
+		if err != nil || at < 0 || at >= len(node.Content) {
+			break
+		}
+		node = node.Content[at]
 	}
-	var next any
-	if err := decoder.Decode(&next); next != nil || err != nil && !errors.Is(err, io.EOF) {
-		return errors.New("there is more text after the first document")
+	return node.Line
+}
+
+var (
+	codeFence   = regexp.MustCompile("(?m)^```.*$")
+	tabIndented = regexp.MustCompile(`(?m)^ *\t\s*[^\s"{}\[\]]`)
+)
+
+func parseStrictly(data []byte, into any) (root *yaml.Node, err error) {
+	// A text that was copied from a page may bring its fence and no-break spaces along.
+	content := codeFence.ReplaceAllString(strings.NewReplacer("\ufeff", "", "\u00a0", " ", "\r\n", "\n", "\r", "\n").Replace(string(data)), "")
+	decoder := yaml.NewDecoder(strings.NewReader(content))
+	var document, next yaml.Node
+	if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
+		return nil, errors.New("the document is empty")
+	} else if err == nil {
+		err = decoder.Decode(&next)
 	}
-	if err := checkShape(document.Content[0], reflect.TypeOf(into).Elem(), "the document"); err != nil {
-		return err
+	switch tab := tabIndented.FindStringIndex(content); {
+	case err == nil && next.Content[0].Tag != "!!null":
+		return nil, fmt.Errorf("line %d: there is more text after the first document", next.Content[0].Line)
+	case err == nil, errors.Is(err, io.EOF):
+	case tab != nil:
+		return nil, fmt.Errorf("line %d: YAML is indented with spaces, and this line has a tab", 1+strings.Count(content[:tab[1]], "\n"))
+	default:
+		return nil, fmt.Errorf("not valid YAML or JSON: %w", err)
 	}
-	return document.Decode(into)
+	root = document.Content[0]
+	if err := checkShape(root, reflect.TypeOf(into).Elem(), "the document"); err != nil {
+		return nil, err
+	}
+	return root, root.Decode(into)
 }
 
 // checkShape compares a node with the type that it must fill. The decoder
@@ -72,8 +111,14 @@ func checkShape(node *yaml.Node, t reflect.Type, field string) error {
 			errs = append(errs, checkShape(item, t.Elem(), "each of "+field))
 		}
 		return errors.Join(errs...)
-	case node.Decode(reflect.New(t).Interface()) != nil, t.Kind() == reflect.Int && node.Tag == "!!float":
-		return wrong(describe(t.Kind()))
+	default:
+		if t.Kind() != reflect.String && node.Kind == yaml.ScalarNode {
+			// A number or a flag in quotes is still one.
+			node.Value, node.Tag, node.Style = fold(node.Value), "", 0
+		}
+		if node.Decode(reflect.New(t).Interface()) != nil || t.Kind() == reflect.Int && node.ShortTag() == "!!float" {
+			return wrong(describe(t.Kind()))
+		}
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ func TestScenarioVariantsReadTheSame(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF and a BOM":    "\ufeff" + strings.ReplaceAll(cleanScenario, "\n", "\r\n"),
 		"document markers":  "---\n" + cleanScenario + "---\n",
+		"from a web page":   "```yaml\n" + strings.ReplaceAll(cleanScenario, " ", "\u00a0") + "```\n",
+		"numbers in quotes": strings.ReplaceAll(cleanScenario, ": 3", `: "3"`),
 		"an unquoted minor": strings.Replace(cleanScenario, `"1.30"`, "1.30", 1),
 		"case and spaces":   strings.NewReplacer("kind: rke2", `Kind: " RKE2 "`, "v2.9.3", "2.9.3", "v1.27.16+rke2r2", "1.27.16+RKE2R2", "0ms\nc", "0\nc").Replace(cleanScenario),
 		"JSON with defaults": "{\n\t\"rancher\": {\"version\": \"v2.9.3\"},\n\t\"clusters\": [{\"name\": \"prod\", \"version\": \"v1.27.16+rke2r2\", " +
@@ -44,6 +46,8 @@ func TestBadScenariosNameTheCause(t *testing.T) {
 	for _, tc := range []struct{ from, to, want string }{
 		{cleanScenario, "", "empty"},
 		{"workers: 3", "workers: [", "not valid YAML or JSON"},
+		{"    workers: 3", "\tworkers: 3", "line 9: YAML is indented with spaces"},
+		{"clusters:", "---\nclusters:", "line 5: there is more text"},
 		{"workers: 3", "wrokers: 3", `line 9: unknown key "wrokers"; the keys here are: name, `},
 		{"workers: 3", "workers: many", "line 9: workers must be a whole number"},
 		{"workers: 3", "workers: 1.5", "line 9: workers must be a whole number"},
@@ -54,8 +58,8 @@ func TestBadScenariosNameTheCause(t *testing.T) {
 		{"v2.9.3", "v2.5.17", "kind rke2 needs Rancher 2.6"},
 		{"docker", "podman", `install "podman" is not one of: docker, helm`},
 		{"kind: rke2", "kind: k3s", "is not a full k3s version"},
-		{"kind: rke2", "kind: swarm", `kind "swarm" is not one of`},
-		{"stale_machine", "gremlins", `clusters[0]: faults[0]: type "gremlins" is not one of`},
+		{"kind: rke2", "kind: swarm", `line 6: clusters[0]: kind "swarm" is not one of`},
+		{"stale_machine", "gremlins", `line 13: clusters[0]: faults[0]: type "gremlins" is not one of`},
 		{"stale_machine", "message", "a message fault needs text"},
 		{"stale_machine", "cluster_user_denied", `at "1.30" must be a Rancher minor`},
 		{"stale_machine", "webhook_down", "a fault of Rancher's"},
