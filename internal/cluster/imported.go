@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -30,6 +31,11 @@ var (
 		Meaning: "The version in an imported cluster's spec is not the one that it runs: it was upgraded outside Rancher, or an old version was written back. " +
 			"Hops start from what runs. It blocks while some nodes are still behind, since Rancher will not move them.",
 		Remedy: "The next hop sets the spec right. Upgrade the cluster from one place only.",
+	})
+	revisionOrder = finding.Define(finding.Rule{
+		ID: "imported-revision-order", Stage: finding.StageCause, Severity: finding.Block, Permanent: true,
+		Meaning: "The version of an imported cluster is a later revision that sorts first as text, such as rke2r10 after rke2r2. Rancher will never move a node to it.",
+		Remedy:  "Set the cluster's version back to the one that runs, or install that revision on each node outside Rancher.",
 	})
 	windowsSkipped = finding.Define(finding.Rule{
 		ID: "windows-nodes-skipped", Stage: finding.StageCheck, Severity: finding.Warn,
@@ -83,6 +89,9 @@ func (imported) observe(objects *Objects) upgrade.Observation {
 			stale = stale.WithSeverity(finding.Block).WithRemedy("Rancher will not move %s until the cluster's version is set to %s.", text.List(behind), seen.Desired)
 		}
 		seen.Findings = append(seen.Findings, stale)
+	}
+	if i := slices.IndexFunc(seen.Nodes, func(node upgrade.Node) bool { return !node.LeftOut && seen.Desired.LooksOlderAsText(node.Version) }); i >= 0 {
+		seen.Findings = append(seen.Findings, revisionOrder.On(objects.Name, "Rancher takes %s for older than %s, which %s runs", seen.Desired, seen.Nodes[i].Version, seen.Nodes[i].Name))
 	}
 	seen.Findings = append(seen.Findings, objects.Upgrader.findings(objects.Name, seen.Desired, behind)...)
 	return seen

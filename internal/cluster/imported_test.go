@@ -129,6 +129,16 @@ func TestVersionWrittenBackHalfWayNamesTheNodesLeftBehind(t *testing.T) {
 	})
 }
 
+func TestARevisionThatRancherIgnoresEndsTheWaitEarly(t *testing.T) {
+	simulate(t, "v2.11.3", "{name: prod, kind: imported-rke2, version: v1.30.4+rke2r2}", func(t *testing.T, w *world) {
+		w.must(w.SetVersion("prod", "v1.30.4+rke2r10"))
+		began := time.Now()
+		_, err := w.run(upgrade.Settings{}, nil)
+		wantFailure(t, err, "imported-revision-order:prod", "which server-1 runs")
+		wantEarly(t, began)
+	})
+}
+
 func TestWindowsNodesAreReportedAndNotWaitedFor(t *testing.T) {
 	const windows = `objects: [{apiVersion: v1, kind: Node, metadata: {name: worker-2, labels: {kubernetes.io/os: windows}}}]`
 	simulateImported(t, windows, func(t *testing.T, w *world) {

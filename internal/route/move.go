@@ -33,6 +33,11 @@ type moveKey struct {
 	subject string
 }
 
+// isIgnored reports a hop that Rancher would not see as an upgrade.
+func (k moveKey) isIgnored(from, to version.Version) bool {
+	return k.kind.IsImported() && to.LooksOlderAsText(from)
+}
+
 // move takes a cluster to one stop, in one hop or with a detour.
 type move struct {
 	legs []leg
@@ -65,6 +70,9 @@ func (p *planner) chooseMove(key moveKey) move {
 		}
 		var findings []finding.Finding
 		l.hazards, findings = p.hazards(p.clusterStep(key, chosen.expected, end))
+		if key.isIgnored(chosen.expected, end) {
+			findings = append(findings, revisionOrder.On("", "Rancher compares revisions as text, so it takes %s for older than %s and would upgrade no node", end, chosen.expected))
+		}
 		chosen.legs, chosen.expected, chosen.findings = append(chosen.legs, l), end, append(chosen.findings, findings...)
 	}
 	if key.local && s.refusesChart(key.stop) && !s.isBelow(key.kind, key.stop) {
@@ -121,7 +129,7 @@ func (p *planner) steppingStone(key moveKey, end version.Version) (version.Versi
 		stones = append(stones, p.patches(s, key.kind, key.from)...)
 	}
 	for _, stone := range slices.Backward(stones) {
-		if stone.Compare(key.from) <= 0 || stone.Compare(end) >= 0 {
+		if stone.Compare(key.from) <= 0 || stone.Compare(end) >= 0 || key.isIgnored(key.from, stone) || key.isIgnored(stone, end) {
 			continue
 		}
 		_, barredTo := p.blocker(key.subject, p.clusterStep(key, key.from, stone))

@@ -104,6 +104,12 @@ var (
 		Meaning: "The cluster is the K3s inside Rancher's Docker image, which changes only with the image.",
 		Remedy:  "Upgrade Rancher itself, with rancherupgrade_server.",
 	})
+	revisionOrder = define(finding.Block, finding.Rule{
+		ID: "imported-revision-order",
+		Meaning: "An imported cluster would go to a later revision of its patch that sorts first as text, such as rke2r10 after rke2r2. " +
+			"Rancher takes that for an older version, and upgrades no node.",
+		Remedy: "Choose a later patch, or install that revision on each node outside Rancher.",
+	})
 	unknownVersion = define(finding.Unknown, finding.Rule{
 		ID:      "version-unknown",
 		Meaning: "A cluster reports no version, so it has no route and cannot be held against Rancher's window.",

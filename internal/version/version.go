@@ -113,6 +113,12 @@ func (v Version) Matches(other Version) bool {
 	return !v.IsZero() && !other.IsZero() && v.CompareStated(other) == 0 && !v.ChangesDistribution(other)
 }
 
+// LooksOlderAsText reports a later revision of other's patch that sorts before it as text, as rke2r10 does before rke2r2.
+// That is how Rancher orders the versions of an imported cluster: see IsNewerVersion in its package nodesyncer.
+func (v Version) LooksOlderAsText(other Version) bool {
+	return v.Core() == other.Core() && v.stage == other.stage && v.CompareStated(other) > 0 && v.String() < other.String()
+}
+
 // ChangesDistribution reports whether the two name different distributions.
 func (v Version) ChangesDistribution(other Version) bool {
 	return v.distribution != "" && other.distribution != "" && v.distribution != other.distribution
