@@ -47,7 +47,7 @@ func maintenanceWindowSchema() schema.Attribute {
 		Attributes: map[string]schema.Attribute{
 			"days": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
-				MarkdownDescription: "The days on which the window opens, such as `sat` or `Saturday`. Every day by default.",
+				MarkdownDescription: "The days on which the window opens, such as `sat`, `Saturday` or `mon-fri`. Every day by default.",
 			},
 			"start":     optional("When it opens, such as `22:00`. Without `start` and `duration` it is the whole day."),
 			"duration":  optional("How long it stays open, such as `6h`. It may run past midnight."),

@@ -43,6 +43,8 @@ func TestWindow(t *testing.T) {
 			frozen, "2026-03-29T00:30:00Z", 0, "a freeze is in force: quarter end; the next hop can start at 2026-04-05T00:00:00+02:00"},
 		"whole days join up": {WindowSpec{Days: []string{"sat", "sun"}, TimeZone: "Europe/Berlin"}, "2026-03-28T22:30:00Z", 2 * time.Hour, ""},
 		"whole days end":     {WindowSpec{Days: []string{"sat", "sun"}, TimeZone: "Europe/Berlin"}, "2026-03-29T22:00:00Z", 0, "2026-04-04T00:00:00+02:00"},
+		"inside a range":     {WindowSpec{Days: []string{"Fri - Mon"}}, "2026-03-28T12:00:00Z", 59 * time.Hour, ""},
+		"after a range":      {WindowSpec{Days: []string{"fri-mon"}}, "2026-03-31T00:00:00Z", 0, "2026-04-03T00:00:00Z"},
 		"a week-long window": {WindowSpec{Days: []string{"mon"}, Start: "09:00", Duration: "160h"}, "2026-03-29T12:00:00Z", 0, ""},
 	} {
 		window, err := c.spec.Parse()

@@ -103,18 +103,32 @@ func (w *Window) readDays(typed []string) error {
 		w.days[weekday] = typed == nil
 	}
 	for _, word := range typed {
-		const shortest = 3
-		name, found := text.Fold(word), false
-		for weekday := range w.days {
-			if len(name) >= shortest && strings.HasPrefix(strings.ToLower(time.Weekday(weekday).String()), name) {
-				w.days[weekday], found = true, true
-			}
+		first, last, isRange := strings.Cut(word, "-")
+		if !isRange {
+			last = first
 		}
-		if !found {
-			return fmt.Errorf(`days: %.40q is not a day: expected one such as "sat" or "Saturday"`, word)
+		from, to := readWeekday(first), readWeekday(last)
+		if from < 0 || to < 0 {
+			return fmt.Errorf(`days: %.40q is not a day: expected one such as "sat" or "Saturday", or a range such as "mon-fri"`, word)
 		}
+		for ; from != to; from = (from + 1) % len(w.days) {
+			w.days[from] = true
+		}
+		w.days[to] = true
 	}
 	return nil
+}
+
+// readWeekday gives -1 for a word that is not a day.
+func readWeekday(typed string) int {
+	const shortest = 3
+	name := text.Fold(typed)
+	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
+		if len(name) >= shortest && strings.HasPrefix(strings.ToLower(weekday.String()), name) {
+			return int(weekday)
+		}
+	}
+	return -1
 }
 
 func (w *Window) readHours(start, duration string) error {

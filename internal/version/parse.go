@@ -22,9 +22,9 @@ var (
 
 	// A + becomes - in an image tag and is often left out by hand, so any joint is read.
 	suffixForms = map[Distribution]suffixForm{
-		RKE2: {"+rke2", []string{"r"}, regexp.MustCompile(`^[-+_]?rke(?:2(?:-?r(\d{0,4}))?)?$`)},
-		K3s:  {"+k3s", []string{""}, regexp.MustCompile(`^[-+_]?k3(?:s[-.]?(\d{0,4}))?$`)},
-		RKE1: {"-rancher", []string{"", "-"}, regexp.MustCompile(`^[-+_]?rancher(?:(\d{1,4})(?:-(\d{0,4}))?)?$`)},
+		RKE2: {"+rke2", []string{"r"}, regexp.MustCompile(`^(?:\+r|[-+_]?rke?|[-+_]?rke2(?:-|-?r(\d{0,4}))?)$`)},
+		K3s:  {"+k3s", []string{""}, regexp.MustCompile(`^[-+_]?k(?:3|3s[-.]?(\d{0,4}))?$`)},
+		RKE1: {"-rancher", []string{"", "-"}, regexp.MustCompile(`^[-+_]?ra(?:n|nc|nch|nche|ncher(?:(\d{1,4})(?:-(\d{0,4}))?)?)?$`)},
 		GKE:  {"-gke", []string{"."}, regexp.MustCompile(`^[-+_]?gke[-.]?(\d{0,9})$`)},
 		EKS:  {"-eks", nil, regexp.MustCompile(`^[-+_]?eks(?:[-.][-0-9a-z]*)?$`)},
 	}
@@ -107,7 +107,7 @@ func (v Version) withSuffix(rest string) (Version, bool) {
 		}
 		rest = rest[len(match[0]):]
 	}
-	if rest == "" || rest == "+" {
+	if rest == "" || rest == "+" || rest == "-" {
 		return v, true
 	}
 	for distribution, form := range suffixForms {
