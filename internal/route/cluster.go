@@ -41,14 +41,17 @@ func (p *planner) climb(c Cluster, target version.Version, via []version.Version
 		return nil, one(unwaivable(unknownVersion.On("", "the cluster reports no version to start from").WithSeverity(finding.Block)))
 	}
 	var findings []finding.Finding
+	mistyped := false
 	for _, stop := range append(slices.Clone(via), target) {
-		findings = slices.Concat(findings, judgeTarget(version.Kubernetes, c.Version, stop), judgeDistribution(c.Kind, c.Version, stop))
+		invalid := judgeTarget(version.Kubernetes, c.Version, stop)
+		mistyped = mistyped || invalid != nil
+		findings = slices.Concat(findings, invalid, judgeDistribution(c.Kind, c.Version, stop))
 		if c.Kind == version.KindEKS && !stop.IsMinor() {
 			findings = append(findings, invalidVersion.On("", "EKS takes a minor, and picks the patch itself").WithRemedy(`Write "%s".`, stop.Line()))
 		}
 	}
 	switch order := target.CompareStated(c.Version); {
-	case slices.ContainsFunc(judgeTarget(version.Kubernetes, c.Version, target), isFinal), order == 0:
+	case mistyped, order == 0:
 		return nil, findings
 	case order < 0:
 		return nil, append(findings, judgeOrder(version.Kubernetes, c.Version, target)...)

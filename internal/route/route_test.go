@@ -101,6 +101,7 @@ func TestPlanCluster(t *testing.T) {
 		"above the window":                {target: "1.31", want: "refused kubernetes-above-rancher-window", says: "Rancher 2.9.3 supports Kubernetes up to 1.30, not 1.31. Remedy: Upgrade Rancher to 2.10.3"},
 		"every reason at once":            {target: "v1.31.1+k3s1", via: "1.28.3", want: "refused distribution-change kubernetes-above-rancher-window kubernetes-minor-skip version-not-offered"},
 		"an unquoted minor":               {target: "1.3", want: "refused version-invalid", says: `Quote it: "1.30"`},
+		"an unquoted minor in via":        {target: "1.30", via: "1.28 1.29 1.3", want: "refused version-invalid"},
 		"a release candidate":             {target: "v1.28.1-rc1+rke2r1", want: "refused version-invalid"},
 		"a version of Rancher":            {target: "2.9", want: "refused version-invalid"},
 		"metadata that lacks a minor":     {offered: "v1.28.9+rke2r1", target: "1.29", want: "refused version-not-offered", says: "rke-metadata-config"},

@@ -147,9 +147,9 @@ func judgeTarget(component version.Component, from, to version.Version) []findin
 	case to.IsZero():
 		return one(invalidVersion.On("", "no version was given"))
 	case isRancher && (to.Major() < 2 || to.Distribution() != ""):
-		return one(invalidVersion.On("", "%s is not a version of Rancher, which are like 2.11 or 2.11.3", to))
+		return one(invalidVersion.On("", "%s is not a version of Rancher: expected one such as 2.11 or 2.11.3", to))
 	case !isRancher && to.Major() != 1:
-		return one(invalidVersion.On("", "%s is not a version of Kubernetes, which are like 1.30 or v1.30.4+rke2r1", to))
+		return one(invalidVersion.On("", "%s is not a version of Kubernetes: expected one such as 1.30 or v1.30.4+rke2r1", to))
 	case to.IsMinor() && to.Minor() > 0 && to.Minor() < longGone && to.MinorsAbove(from) < 0:
 		return one(invalidVersion.On("", "%s is what Terraform makes of the number %s0", to, to).WithRemedy(`Quote it: "%s0".`, to))
 	case to.IsPrerelease() && isRancher:
@@ -177,7 +177,11 @@ func judgeOrder(component version.Component, from, to version.Version) []finding
 
 func judgeDistribution(kind version.Kind, from, to version.Version) []finding.Finding {
 	if to.ChangesDistribution(from) || kind != version.KindGeneric && to.Distribution() != "" && to.Distribution() != kind.Distribution() {
-		return one(distributionChange.On("", "%s is a release of %s, and the cluster runs %s (%s)", to, to.Distribution(), from, kind))
+		runs := from.String()
+		if from.Distribution() == "" {
+			runs += " (" + string(kind) + ")"
+		}
+		return one(distributionChange.On("", "%s is a release of %s, and the cluster runs %s", to, to.Distribution(), runs))
 	}
 	return nil
 }
