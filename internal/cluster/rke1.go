@@ -58,8 +58,15 @@ func (rke1) observe(objects *Objects) upgrade.Observation {
 		seen.Findings = append(seen.Findings, unreadableVersion.On(objects.Name, "rancherKubernetesEngineConfig.kubernetesVersion: %v", err))
 	}
 	// Kubelets do not report the -rancher suffix, so only this shows that a new revision of one patch has landed.
-	if applied := management.AppliedSpec.Config.KubernetesVersion; applied != written {
+	applied := management.AppliedSpec.Config.KubernetesVersion
+	if applied != written {
 		seen.Pending = append(seen.Pending, upgrade.Pending{Words: "RKE has not finished applying " + written, Landing: applied != ""})
+	}
+	release := reported(applied)
+	for i, node := range seen.Nodes {
+		if node.Version == release.Core() {
+			seen.Nodes[i].Version = release
+		}
 	}
 	objects.pendingCondition(&seen, "Updated")
 	objects.pendingCondition(&seen, "Upgraded")

@@ -127,3 +127,12 @@ func TestOptOutOfCRIDockerdSurvivesTheWrite(t *testing.T) {
 		}
 	})
 }
+
+func TestRKE1RunsTheReleaseThatWasApplied(t *testing.T) {
+	const release = "v1.28.15-rancher1-1"
+	simulate(t, "v2.9.3", "{name: prod, kind: rke1, version: "+release+"}", func(t *testing.T, w *world) {
+		if running := w.standing().Running.String(); running != release {
+			t.Errorf("running = %s, want it spelled as a hop spells it", running)
+		}
+	})
+}
