@@ -104,6 +104,7 @@ func TestCluster_ServerErrorsOnRefreshKeepTheState(t *testing.T) {
 			RefreshState: true, Check: prodHas("id", w.ClusterID("prod"), "current_version", rke2127, "status", test.status),
 		})
 	}
+	steps[1].Check = resource.ComposeTestCheckFunc(steps[1].Check, prodHas("summary", "prod could not be read, and was last seen at "+rke2127+"."))
 	runSteps(t, steps...)
 	w.wroteNothing()
 }
@@ -111,7 +112,9 @@ func TestCluster_ServerErrorsOnRefreshKeepTheState(t *testing.T) {
 func TestCluster_ObserveOnlyNeverWrites(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, prodOn127)
-	runSteps(t, resource.TestStep{
+	// Why an earlier apply stopped is no part of the report afterwards.
+	stopped := resource.TestStep{Config: w.config(prodTo("1.29", "max_hops = 0")), Check: prodHas("status", "partial")}
+	runSteps(t, stopped, resource.TestStep{
 		Config: w.config(prodTo("1.29", "observe_only = true")), ConfigPlanChecks: plansHops("hops"),
 		Check: prodHas("status", "pending", "summary", "prod runs "+rke2127+", 2 hops from 1.29."),
 	})

@@ -88,7 +88,7 @@ func TestCluster_ClimbsThreeMinorsWithASnapshotBeforeEach(t *testing.T) {
 		resource.TestStep{
 			ResourceName: prodAddress, ImportState: true,
 			ImportStateCheck: func(states []*terraform.InstanceState) error {
-				if got := states[0].Attributes; got["history.#"] != "3" || got["current_version"] != rke2130 {
+				if got := states[0].Attributes; got["history.#"] != "3" || got["current_version"] != rke2130 || got["target_version"] != "1.30" {
 					return fmt.Errorf("the import has not the journal's history and the live version: %v", got)
 				}
 				return nil

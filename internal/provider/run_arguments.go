@@ -19,7 +19,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
@@ -73,7 +75,7 @@ func runArgumentsSchema(ctx context.Context) map[string]schema.Attribute {
 	}
 }
 
-var repairIDs = []string{"stale-machine", "addon-drift"}
+var repairIDs = []string{diagnose.RepairStaleMachine, addon.RepairDrift}
 
 func (a runArguments) settings() upgrade.Settings {
 	settings := upgrade.Settings{

@@ -70,7 +70,7 @@ func (r *subjectResource) apply(ctx context.Context, model subjectModel, snapsho
 	plan := model.common()
 	target := versionOf(plan.TargetVersion)
 	hops, later := engineHops(itemsOf[hopValue](ctx, plan.Hops, diags)), engineHops(itemsOf[hopValue](ctx, plan.LaterHops, diags))
-	last := snapshot.Last.carriedTo(target, snapshot.Seen, len(hops) > 0)
+	last := snapshot.Last.carriedTo(target, snapshot.Seen)
 	if !plan.ObserveOnly.ValueBool() && (len(hops) > 0 || standing.InFlight) {
 		known := model.route(r.backend, snapshot.Seen, target).Findings
 		result := r.run(ctx, model, snapshot.Seen, hops, later, known, diags)
@@ -112,13 +112,11 @@ func (r *subjectResource) run(ctx context.Context, model subjectModel, seen sigh
 }
 
 // carriedTo keeps the count of hops while it is still the same climb.
-func (l lastRun) carriedTo(target version.Version, seen sighting, climbing bool) lastRun {
+func (l lastRun) carriedTo(target version.Version, seen sighting) lastRun {
 	if l.Target != target || l.Reached != seen.Desired {
 		return lastRun{Target: target}
 	}
-	if climbing {
-		l.Stopped = ""
-	}
+	l.Stopped = ""
 	return l
 }
 

@@ -40,8 +40,12 @@ func (r *subjectResource) Read(ctx context.Context, req resource.ReadRequest, re
 		fail(diags, "Cannot read from Rancher", err)
 		return
 	case err != nil:
-		state.keepUnreachable(ctx, err, diags)
+		state.keepUnreachable(ctx, stored.seen(), err, diags)
 	default:
+		if imported && !seen.Desired.IsZero() {
+			// A configuration that is generated from the import is then valid, and plans nothing.
+			state.TargetVersion = types.StringValue(seen.Desired.Line().String())
+		}
 		snapshot := subjectSnapshot{Seen: seen, Last: lastRun{Target: versionOf(state.TargetVersion)}}
 		if stored != nil {
 			snapshot.Last = stored.Last
@@ -63,11 +67,15 @@ func isMisconfigured(err error) bool {
 }
 
 // keepUnreachable leaves the last known values, and says that they are only that.
-func (a *subjectAttributes) keepUnreachable(ctx context.Context, err error, diags *diag.Diagnostics) {
-	found := upgrade.Unreadable(a.ID.ValueString(), err)
+func (a *subjectAttributes) keepUnreachable(ctx context.Context, known *sighting, err error, diags *diag.Diagnostics) {
+	name := a.ID.ValueString()
+	if known != nil {
+		name = text.Clean(known.Name)
+	}
+	found := upgrade.Unreadable(name, err)
 	warnOf(diags, "", found)
 	a.Status = types.StringValue(string(upgrade.Unreachable))
-	a.Summary = types.StringValue(fmt.Sprintf("%s could not be read, and was last seen at %s.", a.ID.ValueString(), a.CurrentVersion.ValueString()))
+	a.Summary = types.StringValue(fmt.Sprintf("%s could not be read, and was last seen at %s.", name, a.CurrentVersion.ValueString()))
 	a.Findings = listOf(ctx, findingObject.Type(), findingValues([]finding.Finding{found}), diags)
 }
 
