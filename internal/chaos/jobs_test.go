@@ -3,6 +3,7 @@ package chaos
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
@@ -19,11 +20,21 @@ type job struct {
 	scenario string
 	// stops are the versions that each subject must pass through, written out by hand.
 	stops map[string][]string
+	// role is the token's, where that is not an administrator's.
+	role string
+	// kubelet starts the version that nodes report at the end, where that is not the last stop itself.
+	kubelet string
+	// unbacked marks a kind of which Rancher takes no backup.
+	unbacked bool
 	// plan does what the resource does at plan, and returns what it does at apply.
 	plan func(context.Context, *process) (apply func(context.Context) error, err error)
 }
 
 const v127, v128, v129 = "v1.27.16+rke2r2", "v1.28.15+rke2r1", "v1.29.15+rke2r1"
+
+func oneCluster(kind, version string) string {
+	return fmt.Sprintf("rancher: {version: v2.9.3}\nclusters: [{name: prod, kind: %s, version: %q, workers: 1}]", kind, version)
+}
 
 var jobs = map[string]job{
 	"cluster": {
@@ -33,6 +44,22 @@ clusters:
   - {name: prod, version: ` + v127 + `, workers: 1, rke_config: {machineGlobalConfig: {agent-token: ` + secret + `}}}`,
 		stops: map[string][]string{"prod": {v128, v129}},
 		plan:  planCluster,
+	},
+	"owner": {
+		scenario: oneCluster("rke2", v128), role: "cluster-owner",
+		stops: map[string][]string{"prod": {v129}}, plan: planCluster,
+	},
+	"imported": {
+		scenario: oneCluster("imported-rke2", v128), unbacked: true,
+		stops: map[string][]string{"prod": {v129}}, plan: planCluster,
+	},
+	"rke1": {
+		scenario: oneCluster("rke1", "v1.28.15-rancher1-1"), kubelet: "v1.29.13",
+		stops: map[string][]string{"prod": {"v1.29.13-rancher1-1"}}, plan: planCluster,
+	},
+	"eks": {
+		scenario: oneCluster("eks", "1.28"), kubelet: "v1.29.", unbacked: true,
+		stops: map[string][]string{"prod": {"1.29"}}, plan: planCluster,
 	},
 	"docker": {
 		scenario: `

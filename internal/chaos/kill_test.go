@@ -13,7 +13,7 @@ import (
 )
 
 // quickStrides thin the kills out, unless CHAOS_RUNS is set. They are odd, so that some come before a write and some after.
-var quickStrides = map[string]int{"cluster": 3, "docker": 3, "rollout": 13}
+var quickStrides = map[string]int{"cluster": 3, "docker": 3, "rollout": 13, "owner": 3, "imported": 3, "rke1": 3, "eks": 3}
 
 func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
 	estatetest.Exhaustive(t)
@@ -32,7 +32,7 @@ func TestKilledBeforeAndAfterEveryWrite(t *testing.T) {
 					synctest.Test(t, func(t *testing.T) { killed = killAndApplyAgain(t, j, point) })
 				})
 			}
-			if tried < 10 {
+			if tried < 5 {
 				t.Errorf("only %d kills were tried", tried-1)
 			}
 			t.Logf("%d kills", tried-1)

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -36,6 +37,9 @@ func (w *world) checkEachOnce() {
 		}
 		for _, stop := range stops {
 			start := []string{"backup", "start " + stop}
+			if w.job.unbacked {
+				start = start[1:]
+			}
 			// The hop of a Rancher in Docker begins with its stop, and the archive is made after that.
 			if i := len(want); subject == "rancher" && len(got) > i && got[i] != "backup" {
 				slices.Reverse(start)
@@ -48,15 +52,17 @@ func (w *world) checkEachOnce() {
 		var history []string
 		record := w.journalOf(subject)
 		for _, hop := range record.History {
-			if hop.Verified && hop.RestorePoint != "" {
-				history = append(history, "v"+strings.TrimPrefix(hop.To.String(), "v"))
+			if hop.Verified && (hop.RestorePoint != "" || w.job.unbacked) {
+				history = append(history, hop.To.String())
 			}
 		}
-		if !slices.Equal(history, stops) || strings.Contains(fmt.Sprint(record.Hop, record.History), secret) {
+		if !slices.EqualFunc(history, stops, isSameVersion) || strings.Contains(fmt.Sprint(record.Hop, record.History), secret) {
 			w.t.Errorf("%s: the journal is %+v, want verified hops to %q, each with a restore point, and no secret", subject, record, stops)
 		}
 	}
 }
+
+func isSameVersion(a, b string) bool { return strings.TrimPrefix(a, "v") == strings.TrimPrefix(b, "v") }
 
 // wasOutlived reports a restore point that was rightly replaced, because its hop had gone unwritten for all of hop_timeout.
 func wasOutlived(first, next simulator.Event) bool {
@@ -67,7 +73,7 @@ func wasOutlived(first, next simulator.Event) bool {
 func (w *world) journalOf(subject string) journal.Record {
 	w.t.Helper()
 	p := w.start(killPoint{}, 0)
-	var store journal.Store = journal.ForCluster(p.Client.Local(), w.ClusterID(subject))
+	var store journal.Store = journal.WithFallback(p.Client, w.ClusterID(subject))
 	if subject == "rancher" {
 		install, err := p.docker()
 		w.must(err)
@@ -101,7 +107,7 @@ func (w *world) checkFinished() {
 		nodes, err := w.NodeVersions(subject)
 		w.must(err)
 		for node, running := range nodes {
-			if running != target {
+			if !strings.HasPrefix(running, cmp.Or(w.job.kubelet, target)) {
 				w.t.Errorf("the apply succeeded with %s of %s at %s", node, subject, running)
 			}
 		}
@@ -132,7 +138,7 @@ func (w *world) checkHops(subject string, stops []string) {
 		case e.Type != "start" || e.Rival:
 		case !slices.Contains(stops, e.To):
 			w.t.Errorf("%s: %s was written, and not planned", subject, e.To)
-		case restorePoint != e.From && !correction:
+		case restorePoint != e.From && !correction && !w.job.unbacked:
 			w.t.Errorf("%s: %s was written with no restore point of %s", subject, e.To, e.From)
 		}
 		if !e.Rival {

@@ -68,8 +68,8 @@ const stormLength = 4 * time.Minute
 // weather applies, as a patient operator would, until an apply succeeds. Once the storm is over one must.
 func weather(t *testing.T, seed uint64) {
 	s := &storm{random: rand.New(rand.NewPCG(seed, 0)), jobName: "cluster"}
-	if s.chance(0.2) {
-		s.jobName = pick(s, "docker", "rollout")
+	if s.chance(0.5) {
+		s.jobName = pick(s, "docker", "rollout", "owner", "imported", "rke1", "eks")
 	}
 	t.Log("the job is", s.jobName)
 	s.world = newWorld(t, jobs[s.jobName], seed, fmt.Sprintf("latency: %s\nclock_skew: %s", s.upTo(200*time.Millisecond), s.skew()))
@@ -79,6 +79,7 @@ func weather(t *testing.T, seed uint64) {
 		}
 	}()
 	s.breakRequests()
+	s.breakEngine()
 	s.disturb()
 
 	for range 2 {
@@ -161,7 +162,7 @@ func (s *storm) breakRequests() {
 		case shape == 1:
 			fault.Method, fault.Rate = "write", 0.3
 		case shape == 2:
-			fault.Method, fault.Path, fault.Rate, fault.Times = "write", pick(s, "provisioning", "configmaps", "leases"), 0.7, 8
+			fault.Method, fault.Path, fault.Rate, fault.Times = "write", pick(s, "provisioning", "/v3/", "configmaps", "leases"), 0.7, 8
 		default:
 			fault.For = time.Second + s.upTo(3*time.Minute)
 			s.later(fmt.Sprintf("%+v", fault), func() error { return s.AddFault("rancher", fault) })
@@ -174,9 +175,8 @@ func (s *storm) breakRequests() {
 
 // disturb adds what is not a fault of requests: restarts, an expiring token, and other writers.
 func (s *storm) disturb() {
-	// The other jobs restart Rancher themselves, and the rival knows only this one's route.
-	clusterOnly := s.jobName == "cluster"
-	if down := s.upTo(3 * time.Minute); clusterOnly && s.chance(0.25) {
+	// Some jobs restart Rancher themselves.
+	if down := s.upTo(3 * time.Minute); s.job.stops["rancher"] == nil && s.chance(0.25) {
 		s.later(fmt.Sprint("Rancher restarts in ", down), func() error {
 			s.StopRancher()
 			time.Sleep(down)
@@ -185,11 +185,15 @@ func (s *storm) disturb() {
 	}
 	if ttl := time.Second + s.upTo(stormLength); s.chance(0.15) {
 		s.t.Log("the token expires after", ttl)
-		token, err := s.NewToken(simulator.TokenSpec{TTL: ttl, Secret: secret})
+		token, err := s.NewToken(simulator.TokenSpec{Role: s.job.role, TTL: ttl, Secret: secret})
 		s.must(err)
 		s.token, s.accept = token, finding.Acceptances{"token-expiring": "to see it expire"}
 	}
-	for i := range s.random.IntN(8) {
+	edits := s.random.IntN(8)
+	if !strings.Contains(string(s.localObjects("clusters.provisioning.cattle.io")), "rkeConfig") {
+		edits = 0 // Other kinds are not written through this object.
+	}
+	for i := range edits {
 		s.later("a rival edits the cluster", func() error {
 			return s.Seed("local", simulator.Object{
 				"apiVersion": "provisioning.cattle.io/v1", "kind": "Cluster",
@@ -198,7 +202,8 @@ func (s *storm) disturb() {
 		})
 	}
 	back := s.chance(0.5)
-	switch s.rivalled = clusterOnly && s.chance(0.3); {
+	// The rival knows only one job's route.
+	switch s.rivalled = s.jobName == "cluster" && s.chance(0.3); {
 	case !s.rivalled:
 	case s.chance(0.5):
 		s.later(fmt.Sprint("a rival sets the version; backwards: ", back), func() error { return s.rivalWrite(back) })

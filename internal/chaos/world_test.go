@@ -47,7 +47,7 @@ type world struct {
 
 func newWorld(t *testing.T, j job, seed uint64, extra string) *world {
 	t.Helper()
-	sim := estatetest.Simulate(t, fmt.Sprintf("seed: %d\nnode_time: 15s\ntoken: {secret: %s}\n%s\n%s", seed, secret, extra, j.scenario))
+	sim := estatetest.Simulate(t, fmt.Sprintf("seed: %d\nnode_time: 15s\ntoken: {secret: %s, role: %q}\n%s\n%s", seed, secret, j.role, extra, j.scenario))
 	w := &world{Simulator: sim, t: t, job: j, began: time.Now(), network: sim.Transport(), token: sim.Token(), accept: finding.Acceptances{}, seed: seed}
 	t.Cleanup(w.zombies.Wait)
 	return w
@@ -64,6 +64,9 @@ func (w *world) start(kill killPoint, skew time.Duration) *process {
 	w.processes++
 	p := &process{network: w.network, kill: kill, died: make(chan struct{})}
 	p.settings = upgrade.Settings{StableFor: stableFor, StallAfter: 10 * time.Minute, Backup: upgrade.BackupRequired, Accept: w.accept}
+	if w.job.unbacked {
+		p.settings.Backup = upgrade.BackupAuto
+	}
 	p.Estate = estatetest.Connect(w.t, p, w.token)
 	p.PollInterval, p.Clock = pollInterval, &seededClock{skew: skew, random: rand.New(rand.NewPCG(w.seed, w.processes))}
 	return p
