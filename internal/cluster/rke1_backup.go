@@ -7,13 +7,19 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
-// noteBackupsBefore lists the manual backups that were there before ours was asked for, after a first word that keeps the note from being empty.
-const noteBackupsBefore = "backups-before"
+// The journal's notes on a backup.
+const (
+	// noteBackupsBefore lists the manual backups that were there before ours was asked for, after a first word that keeps the note from being empty.
+	noteBackupsBefore = "backups-before"
+	// noteBackupAskedAt is the server's time at the last request that may have landed.
+	noteBackupAskedAt = "backup-asked-at"
+)
 
 // etcdBackup is Rancher's record of one backup of an RKE1 cluster.
 type etcdBackup struct {
@@ -31,12 +37,12 @@ func manualBackups(ctx context.Context, client *rancher.Client, clusterID string
 }
 
 // backUp finds its backup as the one that is new. The name is only in the action's reply, which may be lost.
-func (rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
+func (r rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
 	if work.RestorePoint() != "" {
 		return "", nil
 	}
-	if objects.Management.Actions.BackupEtcd == "" {
-		return "", fmt.Errorf("%w: Rancher does not offer backupEtcd, which needs services.etcd.backupConfig and the right to create etcdbackups", upgrade.ErrNoBackup)
+	if err := r.forecastBackup(ctx, client, objects, work.LastHopEnded()); err != nil {
+		return "", err
 	}
 	backups, err := manualBackups(ctx, client, objects.ID)
 	if err != nil {
@@ -54,7 +60,7 @@ func (rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objects
 	before := strings.Fields(work.Note(noteBackupsBefore))
 	ours := slices.IndexFunc(backups, func(backup etcdBackup) bool { return !slices.Contains(before, backup.ID) })
 	if ours < 0 {
-		return "Rancher to start the etcd backup", client.Write(ctx, http.MethodPost, rancher.ClusterPath(objects.ID)+"?action=backupEtcd", struct{}{}, nil)
+		return "Rancher to start the etcd backup", askForBackup(ctx, client, objects.ID, work)
 	}
 	backup := backups[ours]
 	completed := backup.Status.Conditions.Get("Completed")
@@ -64,8 +70,33 @@ func (rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objects
 	if completed.IsTrue() {
 		return "", work.SetRestorePoint(ctx, backup.ID)
 	}
-	if err := work.Keep(ctx, map[string]string{noteBackupsBefore: ""}); err != nil {
+	if err := work.Keep(ctx, map[string]string{noteBackupsBefore: "", noteBackupAskedAt: ""}); err != nil {
 		return "", err
 	}
 	return "", snapshotFailed.On(objects.Name, "the etcd backup %s failed: %s", backup.ID, completed.Words())
+}
+
+// askForBackup repeats a request only after a while. The action has no precondition, and the list that would show its backup comes from a cache.
+func askForBackup(ctx context.Context, client *rancher.Client, clusterID string, work *upgrade.Work) error {
+	const longestCacheLag = 4 * time.Minute
+	now := client.Local().ServerTime()
+	if asked, err := time.Parse(time.RFC3339Nano, work.Note(noteBackupAskedAt)); err == nil && now.Sub(asked) < min(longestCacheLag, work.Settings().StallAfter/3) {
+		return nil
+	}
+	if err := work.Keep(ctx, map[string]string{noteBackupAskedAt: now.Format(time.RFC3339Nano)}); err != nil {
+		return err
+	}
+	err := client.Write(ctx, http.MethodPost, rancher.ClusterPath(clusterID)+"?action=backupEtcd", struct{}{}, nil)
+	if rancher.IsRefusal(err) {
+		// If the note stays, the next request only comes later.
+		_ = work.Keep(ctx, map[string]string{noteBackupAskedAt: ""})
+	}
+	return err
+}
+
+func (rke1) forecastBackup(_ context.Context, _ *rancher.Client, objects *Objects, _ time.Time) error {
+	if objects.Management.Actions.BackupEtcd == "" {
+		return fmt.Errorf("%w: Rancher does not offer backupEtcd, which needs services.etcd.backupConfig and the right to create etcdbackups", upgrade.ErrNoBackup)
+	}
+	return nil
 }

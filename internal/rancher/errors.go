@@ -96,6 +96,13 @@ func IsForbidden(err error) bool {
 	return is(err, func(e *Error) bool { return e.Status == http.StatusForbidden && !e.unauthorized() })
 }
 
+// IsRefusal reports a request that was answered with a 4xx, and so did not land.
+func IsRefusal(err error) bool {
+	return is(err, func(e *Error) bool {
+		return e.Status >= http.StatusBadRequest && e.Status < http.StatusInternalServerError
+	})
+}
+
 // IsConflict reports a stale precondition, or an object that exists already.
 func IsConflict(err error) bool { return is(err, (*Error).Conflict) }
 
