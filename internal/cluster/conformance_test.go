@@ -106,6 +106,26 @@ func TestEveryKindClimbsTwoMinorsAndChangesNothingElse(t *testing.T) {
 	})
 }
 
+func TestAHopWithNoRestorePointIsForeseenAndRefusedWithNoWrite(t *testing.T) {
+	eachKind(t, func(t *testing.T, k kind, w *world) {
+		time.Sleep(25 * time.Hour) // An imported cluster's own snapshot is then too old.
+		lacksOne := k.backups == 0
+		for mode, id := range map[upgrade.BackupMode]string{upgrade.BackupAuto: "[no-restore-point]", upgrade.BackupRequired: "[backup-required]"} {
+			if found := fmt.Sprint(upgrade.Preview(t.Context(), w.job(upgrade.Settings{Backup: mode}), k.hops())); strings.Contains(found, id) != lacksOne {
+				t.Errorf("with backup %s the plan finds %s", mode, found)
+			}
+		}
+		if lacksOne {
+			if _, err := w.run(upgrade.Settings{Backup: upgrade.BackupRequired}, k.hops()); !strings.Contains(fmt.Sprint(err), "[backup-required]") {
+				t.Errorf("got %v", err)
+			}
+		}
+		if mutations := w.Report().Mutations; mutations != 0 {
+			t.Errorf("%d requests changed something", mutations)
+		}
+	})
+}
+
 // With no hold at all, only the verdict stands between a misleading signal and an early done.
 func TestNoKindIsDoneEarly(t *testing.T) {
 	estatetest.Exhaustive(t)

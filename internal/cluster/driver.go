@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -19,6 +20,8 @@ type platform interface {
 	observe(objects *Objects) upgrade.Observation
 	// offered is nil where the platform has no list.
 	offered(ctx context.Context, client *rancher.Client, objects *Objects) ([]version.Version, error)
+	// forecastBackup keeps upgrade.BackupForecaster's contract.
+	forecastBackup(ctx context.Context, client *rancher.Client, objects *Objects, lastHopEnded time.Time) error
 	backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (waitingFor string, err error)
 	start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error
 	recovery(cluster Cluster, hop journal.Entry) string
@@ -109,6 +112,11 @@ func (d *Driver) Resolve(ctx context.Context, to version.Version) (version.Versi
 // Backup implements upgrade.Driver.
 func (d *Driver) Backup(ctx context.Context, work *upgrade.Work, _ upgrade.Observation) (string, error) {
 	return platformOf(d.objects.Kind).backUp(ctx, d.client, d.objects, work)
+}
+
+// ForecastBackup implements upgrade.BackupForecaster.
+func (d *Driver) ForecastBackup(ctx context.Context, lastHopEnded time.Time) error {
+	return platformOf(d.objects.Kind).forecastBackup(ctx, d.client, d.objects, lastHopEnded)
 }
 
 // Start implements upgrade.Driver.

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -30,8 +31,14 @@ func (generic) offered(context.Context, *rancher.Client, *Objects) ([]version.Ve
 	return nil, nil
 }
 
+var errGenericBackup = fmt.Errorf("%w: Rancher does not manage this cluster's datastore", upgrade.ErrNoBackup)
+
+func (generic) forecastBackup(context.Context, *rancher.Client, *Objects, time.Time) error {
+	return errGenericBackup
+}
+
 func (generic) backUp(context.Context, *rancher.Client, *Objects, *upgrade.Work) (string, error) {
-	return "", fmt.Errorf("%w: Rancher does not manage this cluster's datastore", upgrade.ErrNoBackup)
+	return "", errGenericBackup
 }
 
 func (generic) start(_ context.Context, _ *rancher.Client, objects *Objects, _ *upgrade.Work) error {

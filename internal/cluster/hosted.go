@@ -102,8 +102,14 @@ func (h hosted) observe(objects *Objects) upgrade.Observation {
 	return seen
 }
 
+var errHostedBackup = fmt.Errorf("%w: the cloud keeps the control plane, and neither takes snapshots of it nor downgrades it", upgrade.ErrNoBackup)
+
+func (hosted) forecastBackup(context.Context, *rancher.Client, *Objects, time.Time) error {
+	return errHostedBackup
+}
+
 func (hosted) backUp(context.Context, *rancher.Client, *Objects, *upgrade.Work) (string, error) {
-	return "", fmt.Errorf("%w: the cloud keeps the control plane, and neither takes snapshots of it nor downgrades it", upgrade.ErrNoBackup)
+	return "", errHostedBackup
 }
 
 func (hosted) start(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) error {

@@ -55,6 +55,22 @@ func newSnapshotSave(clusterID, name string) snapshotSave {
 	return save
 }
 
+var errNoEtcd = fmt.Errorf("%w: no node runs etcd, so the datastore is SQLite or an external database, which you must back up yourself", upgrade.ErrNoBackup)
+
+func (imported) forecastBackup(ctx context.Context, client *rancher.Client, objects *Objects, lastHopEnded time.Time) error {
+	switch {
+	case objects.Blind != "":
+		return nil
+	case !objects.runsEtcd():
+		return errNoEtcd
+	}
+	obstacle, err := snapshotObstacle(ctx, client, objects)
+	if err == nil && obstacle != "" {
+		_, _, err = recentSnapshot(ctx, client, objects, obstacle, lastHopEnded)
+	}
+	return err
+}
+
 func (imported) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
 	switch {
 	case work.RestorePoint() != "":
@@ -62,7 +78,7 @@ func (imported) backUp(ctx context.Context, client *rancher.Client, objects *Obj
 	case objects.Blind != "":
 		return "the cluster to answer", nil
 	case !objects.runsEtcd():
-		return "", fmt.Errorf("%w: no node runs etcd, so the datastore is SQLite or an external database, which you must back up yourself", upgrade.ErrNoBackup)
+		return "", errNoEtcd
 	}
 	if work.Note(noteOperation) == "" {
 		obstacle, err := snapshotObstacle(ctx, client, objects)
@@ -144,32 +160,39 @@ func saveSnapshot(ctx context.Context, client *rancher.Client, objects *Objects,
 
 // adoptSnapshot makes a restore point of one that the cluster took by itself.
 func adoptSnapshot(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work, obstacle string) error {
-	none := func(format string, args ...any) error {
-		return fmt.Errorf("%w: %s, and %s. Run `%s etcd-snapshot save` on a server",
-			upgrade.ErrNoBackup, obstacle, fmt.Sprintf(format, args...), objects.Kind.Distribution())
-	}
 	if work.IsBackupOnly() {
-		return none("a new one is wanted")
+		return noSnapshot(objects, obstacle, "a new one is wanted")
 	}
-	files, err := client.Kube(objects.ID).SnapshotFiles(ctx)
-	if rancher.IsNotFound(err) || rancher.IsForbidden(err) {
-		return none("the cluster's own snapshots cannot be listed (%v)", err)
-	} else if err != nil {
+	name, age, err := recentSnapshot(ctx, client, objects, obstacle, work.LastHopEnded())
+	if err != nil {
 		return err
-	}
-	file, found := newestSnapshot(files, "")
-	name, taken := file.Spec.SnapshotName, file.Status.CreationTime
-	age := client.Local().ServerTime().Sub(taken).Round(time.Minute)
-	switch {
-	case !found:
-		return none("the cluster lists none that is ready to use")
-	case age > recentFor:
-		return none("its newest, %s, is %s old", name, age)
-	case taken.Before(work.LastHopEnded().Truncate(time.Second)):
-		return none("its newest, %s, is from before the last hop", name)
 	}
 	work.Warn(earlierSnapshot.On(objects.Name, "%s, so the restore point is %s, which is %s old", obstacle, name, age))
 	return work.SetRestorePoint(ctx, name)
+}
+
+func recentSnapshot(ctx context.Context, client *rancher.Client, objects *Objects, obstacle string, lastHopEnded time.Time) (name string, age time.Duration, err error) {
+	files, err := client.Kube(objects.ID).SnapshotFiles(ctx)
+	file, found := newestSnapshot(files, "")
+	name, taken := file.Spec.SnapshotName, file.Status.CreationTime
+	age = client.Local().ServerTime().Sub(taken).Round(time.Minute)
+	switch {
+	case rancher.IsNotFound(err) || rancher.IsForbidden(err):
+		err = noSnapshot(objects, obstacle, "the cluster's own snapshots cannot be listed (%v)", err)
+	case err != nil:
+	case !found:
+		err = noSnapshot(objects, obstacle, "the cluster lists none that is ready to use")
+	case age > recentFor:
+		err = noSnapshot(objects, obstacle, "its newest, %s, is %s old", name, age)
+	case taken.Before(lastHopEnded.Truncate(time.Second)):
+		err = noSnapshot(objects, obstacle, "its newest, %s, is from before the last hop", name)
+	}
+	return name, age, err
+}
+
+func noSnapshot(objects *Objects, obstacle, format string, args ...any) error {
+	return fmt.Errorf("%w: %s, and %s. Run `%s etcd-snapshot save` on a server",
+		upgrade.ErrNoBackup, obstacle, fmt.Sprintf(format, args...), objects.Kind.Distribution())
 }
 
 func newestSnapshot(files []rancher.SnapshotFile, prefix string) (newest rancher.SnapshotFile, found bool) {

@@ -51,6 +51,10 @@ type snapshot struct {
 	work    *upgrade.Work
 }
 
+func (provisioned) forecastBackup(context.Context, *rancher.Client, *Objects, time.Time) error {
+	return nil
+}
+
 func (provisioned) backUp(ctx context.Context, client *rancher.Client, objects *Objects, work *upgrade.Work) (string, error) {
 	if objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil {
 		return "the cluster's RKEControlPlane", nil

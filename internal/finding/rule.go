@@ -2,6 +2,7 @@ package finding
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -61,5 +62,9 @@ func (r Rule) On(subject, format string, args ...any) Finding {
 // CouldNotTell reports that the rule could not be tested, and what access would let it be.
 func (r Rule) CouldNotTell(subject string, cause error, needs string) Finding {
 	unknown := Rule{ID: r.ID, Severity: Unknown}.On(subject, "could not be checked: %v", cause)
+	var classified interface{ Lasting() bool }
+	if errors.As(cause, &classified) && !classified.Lasting() {
+		return unknown.WithRemedy("Try again once the server answers. This check needs %s.", needs)
+	}
 	return unknown.WithRemedy("This check needs %s.", needs)
 }

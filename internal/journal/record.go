@@ -112,6 +112,14 @@ func (r Record) LastWritten() version.Version {
 	}
 }
 
+// LastHopEnded is zero where the history is empty.
+func (r Record) LastHopEnded() time.Time {
+	if len(r.History) == 0 {
+		return time.Time{}
+	}
+	return r.History[len(r.History)-1].FinishedAt
+}
+
 // Finished returns the record with its hop verified and moved to the history.
 func (r Record) Finished(at time.Time) Record {
 	hop := r.Hop

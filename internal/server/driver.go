@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
@@ -74,4 +75,12 @@ func (d *Driver) ask(ctx context.Context, deployed version.Version) ([]version.V
 // Resolve implements upgrade.Driver. A server's hops are always planned exactly.
 func (d *Driver) Resolve(_ context.Context, to version.Version) (version.Version, error) {
 	return to, nil
+}
+
+// ForecastBackup implements upgrade.BackupForecaster for an install that does.
+func (d *Driver) ForecastBackup(ctx context.Context, lastHopEnded time.Time) error {
+	if forecaster, ok := d.Install.(upgrade.BackupForecaster); ok {
+		return forecaster.ForecastBackup(ctx, lastHopEnded)
+	}
+	return nil
 }

@@ -51,12 +51,25 @@ func (r *run) backupFailed(cause finding.Finding) bool {
 	return takingIt && r.seen.Blind == "" && cause.ID != requestFailed.ID
 }
 
-func (r *run) goWithoutBackup(reason error) error {
-	rule := noRestorePoint
-	if r.Settings.Backup == BackupRequired {
-		rule = backupRequired
+// foreseeNoBackup warns ahead of a hop that will get no restore point. A forecast that fails is left for the backup itself to explain.
+func (j Job) foreseeNoBackup(ctx context.Context, record journal.Record) []finding.Finding {
+	if forecaster, ok := j.Driver.(BackupForecaster); ok && j.Settings.Backup != BackupNone {
+		if err := forecaster.ForecastBackup(ctx, record.LastHopEnded()); errors.Is(err, ErrNoBackup) {
+			return []finding.Finding{j.withoutBackup(err)}
+		}
 	}
-	found := r.Settings.Accept.Apply([]finding.Finding{rule.On(r.Subject.Name, "%v", reason)})[0]
+	return nil
+}
+
+func (j Job) withoutBackup(reason error) finding.Finding {
+	if j.Settings.Backup == BackupRequired {
+		return backupRequired.On(j.Subject.Name, "%v", reason)
+	}
+	return noRestorePoint.On(j.Subject.Name, "%v", reason)
+}
+
+func (r *run) goWithoutBackup(reason error) error {
+	found := r.Settings.Accept.Apply([]finding.Finding{r.withoutBackup(reason)})[0]
 	if found.Severity == finding.Block {
 		return found
 	}

@@ -63,6 +63,12 @@ type Restorer interface {
 	Restore(ctx context.Context, hop journal.Entry) error
 }
 
+// BackupForecaster is a Driver that can tell, without a write, that Backup would return ErrNoBackup.
+type BackupForecaster interface {
+	// ForecastBackup returns that error. A backup from before lastHopEnded holds an older version.
+	ForecastBackup(ctx context.Context, lastHopEnded time.Time) error
+}
+
 // ErrNoBackup says that the platform cannot take a restore point. Wrap it with the reason.
 var ErrNoBackup = errors.New("no restore point can be taken")
 
@@ -118,12 +124,7 @@ func (w *Work) WantsBackup() bool { return w.run.Settings.Backup != BackupNone }
 func (w *Work) IsBackupOnly() bool { return w.entry().To.IsZero() }
 
 // LastHopEnded returns when the subject's last hop ended. A backup from before then holds an older version.
-func (w *Work) LastHopEnded() time.Time {
-	if history := w.run.record.History; len(history) > 0 {
-		return history[len(history)-1].FinishedAt
-	}
-	return time.Time{}
-}
+func (w *Work) LastHopEnded() time.Time { return w.run.record.LastHopEnded() }
 
 // Settings returns the user's choices, for a write that has to wait.
 func (w *Work) Settings() Settings { return w.run.Settings }

@@ -30,7 +30,9 @@ type Failure struct {
 
 // Title fits one line.
 func (f *Failure) Title() string {
-	return fmt.Sprintf("[%s] %s", f.Causes[0].ID, f.Progress.heading())
+	// The diagnosis of a message that nobody knows says less than the limit that ended the wait.
+	named := max(0, slices.IndexFunc(f.Causes, func(cause finding.Finding) bool { return cause.ID != "unknown" }))
+	return fmt.Sprintf("[%s] %s", f.Causes[named].ID, f.Progress.heading())
 }
 
 func (f *Failure) Error() string {
@@ -81,6 +83,9 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 		}
 		if failure.Causes[0].ID == writtenBack.ID || failure.Causes[0].ID == offPath.ID {
 			failure.InFlight = false
+			if hop.Written() && hop.To.Matches(r.progress.Hop.To) {
+				failure.Aftermath = "This hop's version was written, and something else has changed it since. The next apply starts from what is live."
+			}
 		} else if hop.Written() && hop.To.Matches(r.progress.Hop.To) {
 			failure.InFlight = true
 		}

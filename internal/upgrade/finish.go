@@ -2,12 +2,9 @@ package upgrade
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
@@ -194,7 +191,7 @@ func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 		switch {
 		case found.Severity != finding.Block && found.Severity != finding.Unknown:
 			l.remarks = append(l.remarks, found)
-		case found.Required, !slices.Contains(l.record.Hop.Baseline, digest(found)):
+		case found.Required, !inBaseline(l.record.Hop.Baseline, found):
 			faults = append(faults, found)
 		case found.Severity == finding.Unknown:
 			l.remarks = append(l.remarks, found)
@@ -204,32 +201,6 @@ func (l *landing) verify(ctx context.Context) (faults []finding.Finding) {
 		}
 	}
 	return faults
-}
-
-// baseline records what is already wrong, so that the hop is not blamed for it.
-func (r *run) baseline(ctx context.Context) []string {
-	var before []finding.Finding
-	began := r.Clock.Now()
-	// One failed request would hide an old fault, so it is tried again for a while. The caller sees a context that ended.
-	_ = clock.Poll(ctx, r.Clock, r.Settings.PollInterval, func() (bool, error) {
-		before = r.Inspector.Verify(ctx)
-		unread := slices.ContainsFunc(before, func(f finding.Finding) bool { return f.Severity == finding.Unknown && !f.Permanent })
-		return !unread || r.Clock.Now().Sub(began) >= r.Settings.patience(), nil
-	})
-	var digests []string
-	for _, found := range before {
-		if !found.Required && (found.Severity == finding.Block || found.Severity == finding.Unknown && found.Permanent) {
-			digests = append(digests, digest(found))
-		}
-	}
-	slices.Sort(digests)
-	return slices.Compact(digests)
-}
-
-// digest keeps a baseline small, and whatever a key quotes out of the journal.
-func digest(found finding.Finding) string {
-	sum := sha256.Sum256([]byte(string(found.Severity) + " " + found.Key()))
-	return hex.EncodeToString(sum[:8])
 }
 
 func acceptedNames(names []string, findings []finding.Finding) []string {

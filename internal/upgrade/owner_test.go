@@ -62,6 +62,17 @@ func TestAnOwnersFailedVerificationStaysFailed(t *testing.T) {
 	})
 }
 
+func TestAMissingPermissionThatAnOutageHidBeforeTheHopDoesNotHoldIt(t *testing.T) {
+	asOwner(t, "", func(b *bench) {
+		b.must(b.AddFault("rancher", simulator.Fault{Type: "server_error", Path: "subjectaccessreviews"}))
+		job := b.job()
+		once(&job, "the version is written", func() { b.must(b.ClearFaults("rancher", "")) })
+		result, err := upgrade.Run(b.t.Context(), job, estatetest.Hops(v127, v128))
+		b.must(err)
+		b.warned(result, "rbac-denied")
+	})
+}
+
 func TestAClusterThatHidesItsOwnJournalIsDiagnosed(t *testing.T) {
 	asOwner(t, "faults: [{ type: agent_disconnected }]", func(b *bench) {
 		_, err := b.run(v127, v128)

@@ -25,7 +25,7 @@ func Preview(ctx context.Context, job Job, hops []Hop) []finding.Finding {
 	// In mid-hop they would only describe the hop.
 	if !standing.InFlight {
 		route := slices.Concat(hops, job.Later)
-		findings = append(findings, job.Inspector.Preflight(ctx, route, job.latestEnd(route))...)
+		findings = slices.Concat(findings, job.Inspector.Preflight(ctx, route, job.latestEnd(route)), job.foreseeNoBackup(ctx, record))
 	}
 	return finding.Sorted(job.Settings.Accept.Apply(findings))
 }

@@ -26,7 +26,7 @@ var (
 		"`backup` is `required`, and the platform cannot give a restore point.",
 		"Make a restore point possible, or take one yourself and set backup to \"none\".")
 	noRestorePoint = define("no-restore-point", finding.Warn,
-		"`backup` is `auto`, and the hop ran without a restore point because the platform cannot give one.",
+		"`backup` is `auto`, and the hop runs without a restore point because the platform cannot give one.",
 		"Set backup to \"required\" to refuse such hops.")
 	stalled = define("stalled", finding.Block,
 		"Nothing moved for `stall_after`.",

@@ -37,7 +37,7 @@ func (r *run) screen(ctx context.Context, hops []Hop) (work bool, err error) {
 	if err == nil {
 		r.screened = &screening{hop: route[0], findings: r.Inspector.Preflight(ctx, route, r.latestEnd(route))}
 		if !slices.ContainsFunc(r.screened.findings, r.mayRepair) {
-			_, err = r.weigh(r.screened.findings)
+			_, err = r.weigh(slices.Concat(r.screened.findings, r.foreseeNoBackup(ctx, r.record)))
 		}
 	}
 	if err != nil {

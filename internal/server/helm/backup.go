@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -111,22 +112,31 @@ func (i *Install) createBackup(ctx context.Context, work *upgrade.Work) error {
 	}, nil)
 }
 
-// wantedBackup saves everything, to where the user's own backups go and as they are encrypted.
-func (i *Install) wantedBackup(ctx context.Context, backups []backup) (backupSpec, error) {
+// ForecastBackup implements upgrade.BackupForecaster.
+func (i *Install) ForecastBackup(ctx context.Context, _ time.Time) error {
+	_, err := i.resourceSet(ctx)
+	return err
+}
+
+func (i *Install) resourceSet(ctx context.Context) (string, error) {
 	type resourceSet struct{ Metadata rancher.Meta }
 	sets, err := server.ListIfServed[resourceSet](ctx, i.kube, operatorAPI+"/resourcesets")
 	if err != nil {
-		return backupSpec{}, err
+		return "", err
 	}
-	var spec backupSpec
 	// The basic set has no secrets, and cannot restore Rancher.
 	for _, name := range []string{"rancher-resource-set-full", "rancher-resource-set"} {
 		if slices.ContainsFunc(sets, func(set resourceSet) bool { return set.Metadata.Name == name }) {
-			spec.ResourceSet = cmp.Or(spec.ResourceSet, name)
+			return name, nil
 		}
 	}
-	if spec.ResourceSet == "" {
-		return spec, fmt.Errorf("%w: the rancher-backup operator, with its full resource set, is not installed in the local cluster", upgrade.ErrNoBackup)
+	return "", fmt.Errorf("%w: the rancher-backup operator, with its full resource set, is not installed in the local cluster", upgrade.ErrNoBackup)
+}
+
+// wantedBackup saves everything, to where the user's own backups go and as they are encrypted.
+func (i *Install) wantedBackup(ctx context.Context, backups []backup) (spec backupSpec, err error) {
+	if spec.ResourceSet, err = i.resourceSet(ctx); err != nil {
+		return spec, err
 	}
 	var template backup
 	for _, candidate := range backups {
