@@ -50,6 +50,11 @@ func Rules() []Rule {
 	})
 }
 
+// IsWaivable reports whether some rule has this id and can be accepted.
+func IsWaivable(id string) bool {
+	return slices.ContainsFunc(defined, func(rule Rule) bool { return rule.ID == id && !rule.Unwaivable })
+}
+
 // On raises the rule's finding about a subject. The summary may quote a server: it is cleaned here.
 func (r Rule) On(subject, format string, args ...any) Finding {
 	return Finding{

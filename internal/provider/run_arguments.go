@@ -114,10 +114,7 @@ func checkAccept(accept types.Map, known *catalog.Catalog, diags *diag.Diagnosti
 		waivable[hazard.ID] = true
 	}
 	for _, rule := range finding.Rules() {
-		waivable[rule.ID] = false
-	}
-	for _, rule := range finding.Rules() {
-		waivable[rule.ID] = waivable[rule.ID] || !rule.Unwaivable
+		waivable[rule.ID] = finding.IsWaivable(rule.ID)
 	}
 	for _, name := range slices.Sorted(maps.Keys(accept.Elements())) {
 		id, _ := finding.SplitName(name)

@@ -79,7 +79,8 @@ const (
 func ExcusedNodes(seen Observation, accept finding.Acceptances) map[string]bool {
 	named := map[string]bool{}
 	for name := range accept {
-		if id, subject := finding.SplitName(name); id != nodeNotReady && id != nodeCordoned {
+		// A mistyped id accepts nothing, and so must excuse nothing.
+		if id, subject := finding.SplitName(name); id != nodeNotReady && id != nodeCordoned && finding.IsWaivable(id) {
 			named[subject] = true
 		}
 	}

@@ -31,6 +31,9 @@ func TestJudge(t *testing.T) {
 		"a node accepted as dead that is up": {
 			seen: Observation{Nodes: []Node{done, behind}}, accept: "node-not-ready:worker", waiting: "not yet at 1.29.15: worker", landing: true,
 		},
+		"a node accepted under a mistyped id": {
+			seen: Observation{Nodes: []Node{done, behind}}, accept: "node-notready:worker", waiting: "not yet at 1.29.15: worker", landing: true,
+		},
 		"a node whose cordon was accepted": {
 			seen: Observation{Nodes: []Node{done, behind}}, accept: "node-cordoned:worker", waiting: "not yet at 1.29.15: worker", landing: true,
 		},
