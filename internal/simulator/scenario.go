@@ -54,7 +54,7 @@ type ClusterSpec struct {
 	Namespace string `yaml:"namespace"`
 	// ID is the management cluster's id. It is made from the name by default.
 	ID string `yaml:"id"`
-	// Kind is by default the distribution that Version names.
+	// Kind is by default the one that Version's suffix names.
 	Kind    string `yaml:"kind"`
 	Version string `yaml:"version"`
 	// ControlPlanes is 1 by default. They are named server-1, server-2 and so on.
@@ -161,7 +161,7 @@ func (c *ClusterSpec) normalize() error {
 	if !ok || v.major != 1 {
 		errs = append(errs, fmt.Errorf("version %q is not a Kubernetes version, such as v1.27.16+rke2r2", c.Version))
 	}
-	c.Kind = cmp.Or(fold(c.Kind), v.distribution(), "rke2")
+	c.Kind = cmp.Or(fold(c.Kind), v.impliedKind(), "rke2")
 	errs = append(errs, oneOf("kind", c.Kind, slices.Sorted(maps.Keys(clusterKinds))...))
 	if distribution := clusterKinds[c.Kind].distribution; ok && distribution != "" {
 		if v.distribution() != distribution {

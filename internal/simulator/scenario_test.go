@@ -42,6 +42,17 @@ func TestScenarioVariantsReadTheSame(t *testing.T) {
 	}
 }
 
+func TestKindComesFromTheVersion(t *testing.T) {
+	for running, want := range map[string]string{
+		"v1.28.15+k3s1": "k3s", "v1.28.15-rancher1-1": "rke1", "v1.28.15-eks-036c24b": "eks", "1.28.15-gke.100": "gke",
+	} {
+		got, err := ParseScenario([]byte("rancher: {version: v2.9.3}\nclusters: [{name: prod, version: " + running + "}]"))
+		if err != nil || got.Clusters[0].Kind != want {
+			t.Errorf("%s: got %+v (error: %v), want the kind %s", running, got.Clusters, err, want)
+		}
+	}
+}
+
 func TestBadScenariosNameTheCause(t *testing.T) {
 	for _, tc := range []struct{ from, to, want string }{
 		{cleanScenario, "", "empty"},

@@ -57,6 +57,16 @@ func (v version) distribution() string {
 	return ""
 }
 
+// impliedKind is the kind of cluster whose versions have this suffix, if only one does.
+func (v version) impliedKind() string {
+	for prefix, kind := range map[string]string{"-rancher": "rke1", "-eks": "eks", "-gke": "gke"} {
+		if strings.HasPrefix(v.suffix, prefix) {
+			return kind
+		}
+	}
+	return v.distribution()
+}
+
 // compareCore ignores the suffix.
 func (v version) compareCore(o version) int {
 	return cmp.Or(cmp.Compare(v.major, o.major), cmp.Compare(v.minor, o.minor), cmp.Compare(v.patch, o.patch))
