@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/server"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
@@ -31,5 +32,6 @@ func (a Apply) Preview(ctx context.Context) []finding.Finding {
 		defer mutex.Unlock()
 		findings = append(findings, found...)
 	})
-	return finding.Sorted(findings)
+	// An apply that has the server's install begins by seeing its hop to the end.
+	return finding.Sorted(finding.Where(findings, func(f finding.Finding) bool { return a.Install == nil || f.ID != server.HopUnfinished.ID }))
 }

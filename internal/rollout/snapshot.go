@@ -24,7 +24,7 @@ const readsAtOnce = 16
 type Snapshot struct {
 	Server route.Server `json:"server"`
 	// ServerInFlight marks a Rancher hop that is running, or has ended without being verified.
-	ServerInFlight bool `json:"serverInFlight,omitempty"`
+	ServerInFlight bool `json:"HopUnfinished,omitempty"`
 	// ServerDown marks such a hop during which Rancher does not answer. Nothing is then known of the clusters.
 	ServerDown bool `json:"serverDown,omitempty"`
 	// Available is what the install's source has, and AvailableFrom names the source that was read.

@@ -191,7 +191,7 @@ func forEach[T any](clusters []*cluster.Objects, inspect func(*cluster.Objects) 
 func Unfinished(ctx context.Context, client *rancher.Client) []finding.Finding {
 	record, err := journal.Read(ctx, journal.ForServer(client.Local()))
 	if _, tolerable := upgrade.JournalTrouble(Subject, err); err != nil && !tolerable {
-		return []finding.Finding{CouldNotTell(serverInFlight.ID, Subject.Name, err, "get on configmaps in the namespace local")}
+		return []finding.Finding{CouldNotTell(HopUnfinished.ID, Subject.Name, err, "get on configmaps in the namespace local")}
 	}
 	hop := record.Hop
 	if hop == nil {
@@ -203,7 +203,7 @@ func Unfinished(ctx context.Context, client *rancher.Client) []finding.Finding {
 			return nil
 		}
 	}
-	found := serverInFlight.On(Subject.Name, "Rancher's hop from %s to %s has not been verified", hop.From, hop.To)
+	found := HopUnfinished.On(Subject.Name, "Rancher's hop from %s to %s has not been verified", hop.From, hop.To)
 	if len(hop.Failure) > 0 {
 		found.Summary += text.Clean(", and last failed with " + hop.Failure[0].Headline())
 	}

@@ -22,7 +22,8 @@ var (
 	clusterInFlight = define(finding.StageCheck, "cluster-hop-in-flight", finding.Block,
 		"A cluster's hop is running, or has ended without being verified. Restarting Rancher would interrupt the controllers that carry it out.",
 		"Apply that cluster's upgrade to its end first.")
-	serverInFlight = define(finding.StageCheck, "rancher-hop-unfinished", finding.Block,
+	// HopUnfinished is the rule of what Unfinished finds.
+	HopUnfinished = define(finding.StageCheck, "rancher-hop-unfinished", finding.Block,
 		"A hop of Rancher itself is running, or has ended without being verified, so no cluster may start one.",
 		"Apply the server's upgrade to its end first. After a rollback, accept this finding.")
 	clustersUnread = define(finding.StageVerify, "clusters-unread", finding.Unknown,

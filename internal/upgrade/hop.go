@@ -90,6 +90,12 @@ func (r *run) readyFor(hop Hop) ([]string, error) {
 	if r.corrects(hop) {
 		return nil, nil
 	}
+	for _, node := range r.seen.Nodes {
+		// Rancher goes on with a node that is up, whatever the user has accepted.
+		if r.excused[node.Name] && node.Ready && !node.LeftOut && !node.Version.IsZero() && hop.To.MinorsAbove(node.Version) > 1 {
+			return nil, nodeWouldSkip.On(node.Name, "the node is Ready at %s, and the hop to %s would make it skip a minor", node.Version, hop.To)
+		}
+	}
 	return r.verdict.Waiting, nil
 }
 

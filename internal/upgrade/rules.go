@@ -13,6 +13,11 @@ var (
 	writtenBack = define("version-written-back", finding.Block,
 		"Something else set the cluster's version below what its nodes run, or below what the last hop wrote.",
 		"Find the writer: usually a rancher2 resource without ignore_changes on its version, or a plan saved before the hop. Then accept this finding to climb again. If nodes still run a version two or more minors higher, set that version again by hand at once.")
+	nodeWouldSkip = finding.Define(finding.Rule{
+		ID: "kubernetes-minor-skip", Stage: finding.StageRun, Severity: finding.Block, Unwaivable: true,
+		Meaning: "A node that `accept` left out of the last hop is Ready and still a minor behind, so the next hop would carry it across two.",
+		Remedy:  "Mend the node so that it takes the last hop, or remove it.",
+	})
 	restored = define("restored", finding.Block,
 		"The cluster or server was restored from a backup after the last hop began.",
 		"Lower the target to stay here, or mend what called for the restore and accept this finding to go on.")

@@ -302,6 +302,17 @@ func TestAStallBehindAnAcceptedDeadNodeIsForeseenAndNamed(t *testing.T) {
 	})
 }
 
+func TestAnAcceptedNodeThatIsUpIsNeverCarriedAcrossTwoMinors(t *testing.T) {
+	onBench(t, `faults: [{ type: old_kubelet, at: "1.28", node: worker-2 }]`, func(b *bench) {
+		b.accept("kubelet-not-updated:worker-2", "kubernetes-minor-skip")
+		_, err := b.run(v127, v128, v129)
+		b.failed(err, "hop 2 of 2", "[kubernetes-minor-skip] worker-2")
+		if starts := b.Report().Filter("start", ""); len(starts) != 1 {
+			t.Errorf("started %v", starts)
+		}
+	})
+}
+
 type shutAfter int
 
 func (s shutAfter) Refuses(_ time.Time, history []journal.Entry) string {
