@@ -1,12 +1,20 @@
 package text
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// PEM removes what an indented heredoc or an editor adds to a key or a certificate, and PEM does not allow.
+var armour = regexp.MustCompile(`-----(BEGIN|END) [A-Z0-9 ]+-----`)
+
+// PEM undoes what an indented heredoc, an editor or a one-line variable does to a key or a certificate.
 func PEM(typed string) []byte {
+	typed = strings.NewReplacer("\ufeff", "", `\r`, "", `\n`, "\n").Replace(typed)
 	var clean []byte
-	for line := range strings.Lines(strings.TrimPrefix(typed, "\ufeff")) {
-		clean = append(clean, strings.TrimSpace(line)+"\n"...)
+	for line := range strings.Lines(armour.ReplaceAllString(typed, "\n$0\n")) {
+		if line = strings.TrimSpace(line); line != "" {
+			clean = append(clean, line+"\n"...)
+		}
 	}
 	return clean
 }

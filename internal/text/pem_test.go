@@ -1,0 +1,30 @@
+package text
+
+import (
+	"bytes"
+	"encoding/pem"
+	"maps"
+	"strings"
+	"testing"
+)
+
+func TestPEMIsReadHoweverItsLinesWereKept(t *testing.T) {
+	want := &pem.Block{Type: "EC PRIVATE KEY", Bytes: bytes.Repeat([]byte("key"), 50)}
+	two := strings.Repeat(string(pem.EncodeToMemory(want)), 2)
+	for _, lineEnd := range []string{"\n", "\r\n  ", " ", "", `\n`, `\r\n`} {
+		first, rest := pem.Decode(PEM("\ufeff" + strings.ReplaceAll(two, "\n", lineEnd)))
+		second, _ := pem.Decode(rest)
+		for _, got := range []*pem.Block{first, second} {
+			if got == nil || got.Type != want.Type || !bytes.Equal(got.Bytes, want.Bytes) {
+				t.Errorf("with %q between the lines: %+v", lineEnd, got)
+			}
+		}
+	}
+}
+
+func TestPEMKeepsTheHeadersOfAnEncryptedKey(t *testing.T) {
+	want := &pem.Block{Type: "RSA PRIVATE KEY", Headers: map[string]string{"Proc-Type": "4,ENCRYPTED", "DEK-Info": "AES-128-CBC,00"}, Bytes: []byte("key")}
+	if got, _ := pem.Decode(PEM(string(pem.EncodeToMemory(want)))); got == nil || !maps.Equal(got.Headers, want.Headers) || !bytes.Equal(got.Bytes, want.Bytes) {
+		t.Errorf("got %+v", got)
+	}
+}
