@@ -122,3 +122,20 @@ func TestUnready_ExcusesADaemonSetOnlyItsDeadNodes(t *testing.T) {
 		t.Errorf("with two nodes down: %q; with one: %q", two, one)
 	}
 }
+
+func FuzzCompareValues(f *testing.F) {
+	const secret = "planted0secret"
+	f.Add(`a.b\.c[0]`, "a: { b: 1 }")
+	f.Fuzz(func(t *testing.T, setKey, content string) {
+		release, err := helmrelease.Decode(base64.StdEncoding.AppendEncode(nil, []byte(`{"name":"a","version":1,"config":{"a":{"b":"`+secret+`"}}}`)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var configured chart
+		configured.Spec.ValuesContent, configured.Spec.Set = content, map[string]json.RawMessage{setKey: json.RawMessage("1")}
+		encoded, _ := json.Marshal(compareValues(configured, chart{}, release))
+		if strings.Contains(string(encoded), secret) && !strings.Contains(setKey+content, secret) {
+			t.Fatalf("a release's value is in %s", encoded)
+		}
+	})
+}

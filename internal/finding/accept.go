@@ -3,6 +3,7 @@ package finding
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 )
@@ -24,7 +25,7 @@ func Accept(reasons map[string]string) Acceptances {
 // SplitName reads "id" or "id:subject" as typed, brackets copied from a message included.
 func SplitName(name string) (id, subject string) {
 	id, subject, _ = strings.Cut(name, ":")
-	return strings.Trim(text.Fold(id), "[]"), text.Fold(subject)
+	return strings.TrimFunc(text.Fold(id), func(r rune) bool { return r == '[' || r == ']' || unicode.IsSpace(r) }), text.Fold(subject)
 }
 
 // Reason returns why a finding was accepted, if it was.

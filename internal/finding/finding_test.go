@@ -34,3 +34,17 @@ func TestSortedPutsBlocksFirstAndDropsRepeats(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func FuzzAccept(f *testing.F) {
+	f.Add(" [Node-Not-Ready] : Worker-1 ")
+	f.Fuzz(func(t *testing.T, name string) {
+		id, subject := SplitName(name)
+		accepted := Accept(map[string]string{name: "known"})
+		if !accepted.Covers(Finding{ID: id, Subject: subject}) {
+			t.Fatalf("%q does not cover %q on %q", name, id, subject)
+		}
+		if accepted.Covers(Finding{ID: id, Subject: subject, Unwaivable: true}) {
+			t.Fatalf("%q waives what cannot be waived", name)
+		}
+	})
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -34,4 +35,13 @@ func TestNearOffersOnlyLikelyNames(t *testing.T) {
 	if want := []string{"prod", "prdo-eu-west"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func FuzzClean(f *testing.F) {
+	f.Add("a\x1b[2J\r\n b\u202e\xff")
+	f.Fuzz(func(t *testing.T, raw string) {
+		if got := Clean(raw); !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }) {
+			t.Fatalf("got %q", got)
+		}
+	})
 }

@@ -1,0 +1,30 @@
+package helm
+
+import (
+	"strings"
+	"testing"
+)
+
+const planted = "planted0secret"
+
+func FuzzParseChanges(f *testing.F) {
+	f.Add("2.10", "replicas: 2\nkey: ", "\n")
+	f.Add("v2.11.3", "\ufeff{a: [", "]}")
+	f.Fuzz(func(t *testing.T, key, before, after string) {
+		changes, err := ParseChanges(map[string]string{key: before + planted + after}, true)
+		if err != nil && strings.Contains(err.Error(), planted) && !strings.Contains(key, planted) || err == nil && len(changes) != 1 {
+			t.Fatalf("%d changes, error %v", len(changes), err)
+		}
+	})
+}
+
+func FuzzParseRepository(f *testing.F) {
+	f.Add("https://user:", "@charts.example.com/stable")
+	f.Add("OCI://registry.example.com/", "")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		address, err := parseRepository(before + planted + after)
+		if err != nil && strings.Contains(err.Error(), planted) || address != nil && (address.User != nil || address.Host == "") {
+			t.Fatalf("address %v, error %v", address, err)
+		}
+	})
+}
