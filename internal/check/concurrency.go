@@ -72,23 +72,6 @@ func (o *observation) workersUsedUp(needsTurn func(upgrade.Node) bool) []finding
 	return nil
 }
 
-// concurrencyPastDeadWorkers is the concurrency at which Rancher's planner has room for a live worker, or 0 if it has room now.
-func concurrencyPastDeadWorkers(o *observation) int {
-	var workers, dead int
-	for _, node := range o.seen.Nodes {
-		if !node.ControlPlane {
-			workers++
-			if !node.Ready {
-				dead++
-			}
-		}
-	}
-	if atOnce := o.config.workers.atOnce; !o.Objects.Kind.IsProvisioned() || atOnce == nil || dead == workers || dead < atOnce(workers) {
-		return 0
-	}
-	return dead + 1
-}
-
 func (t tier) takesAll(nodes int) bool {
 	return nodes > 1 && t.atOnce != nil && t.atOnce(nodes) >= nodes
 }

@@ -60,9 +60,7 @@ func kubeletOfLastNode(kubelet string) func(*check.Request) {
 
 func TestNodes(t *testing.T) {
 	run(t,
-		example{name: "a dead node is one finding", faults: "{type: dead_node, node: worker-1}", want: are("block node-not-ready:worker-1"), says: are("stopped posting", "raise workerConcurrency to 2")},
-		example{name: "a dead node that leaves room", cluster: `workers: 3, worker_concurrency: "2"`, faults: "{type: dead_node}",
-			want: are("block node-not-ready:worker-3"), says: are("while it is down.\n")},
+		example{name: "a dead node is one finding", faults: "{type: dead_node, node: worker-1}", want: are("block node-not-ready:worker-1"), says: are("stopped posting")},
 		example{name: "cordoned", faults: "{type: node_cordoned}", want: are("block node-cordoned:worker-2")},
 		example{name: "cordoned while it is removed", faults: "{type: node_cordoned}", edit: func(r *check.Request) {
 			r.Objects.Nodes[2].Metadata.DeletionTimestamp = time.Now()

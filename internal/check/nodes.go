@@ -32,9 +32,6 @@ func nodesFit(o *observation) []finding.Finding {
 		if ready := object.Status.Conditions.Get("Ready"); !node.Ready {
 			down := nodeNotReady.On(node.Name, "the node is not Ready: %s", ready.Words())
 			down.Since = ready.Since()
-			if needed := concurrencyPastDeadWorkers(o); needed > 0 && !node.ControlPlane {
-				down = down.WithRemedy("%s If you accept it, raise workerConcurrency to %d as well: the workers that are down use it all up, so Rancher may upgrade no other.", down.Remedy, needed)
-			}
 			findings = append(findings, down)
 		}
 		// A hop in flight cordons nodes itself.
