@@ -57,7 +57,12 @@ func (r *run) await(ctx context.Context, doing string, step func() (outlook, err
 	const lastLook = 20 * time.Second
 	diagnosing, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLook)
 	defer cancel()
-	return append(w.diagnose(diagnosing), r.cutShort(ctx)...)
+	found := w.diagnose(diagnosing)
+	// A healthy hop shows the same words as a stuck one, so they are not the cause while it moves.
+	if r.cutWhileMoving = w.isMoving() && !slices.ContainsFunc(found, isPermanent); r.cutWhileMoving {
+		return append(r.cutShort(ctx), found...)
+	}
+	return append(found, r.cutShort(ctx)...)
 }
 
 func (w *wait) look(ctx context.Context, step func() (outlook, error)) (done bool, err error) {
@@ -97,6 +102,12 @@ func (w *wait) look(ctx context.Context, step func() (outlook, error)) (done boo
 	}
 	return false, nil
 }
+
+func (w *wait) isMoving() bool {
+	return w.failing == nil && w.Clock.Now().Sub(w.movedAt) < w.Settings.patience()
+}
+
+func isPermanent(cause finding.Finding) bool { return cause.Permanent }
 
 // due is when the next look is worth making sooner than a poll would.
 func (w *wait) due() time.Time {
@@ -166,7 +177,7 @@ func (w *wait) consider(ctx context.Context) error {
 	if overdue {
 		return append(found, stalled.On(w.Subject.Name, "nothing has moved for %s", w.Settings.StallAfter))
 	}
-	if slices.ContainsFunc(believed, func(f finding.Finding) bool { return f.Permanent }) {
+	if slices.ContainsFunc(believed, isPermanent) {
 		return found
 	}
 	return nil

@@ -95,7 +95,8 @@ func (r *run) fail(ctx context.Context, err error) *Failure {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bestEffort)
 	defer cancel()
-	if (hop.Written() && failure.InFlight || r.backupFailed(failure.Causes[0])) && failure.Causes[0].ID != interrupted.ID {
+	onlyCutShort := failure.Causes[0].ID == interrupted.ID || r.cutWhileMoving
+	if (hop.Written() && failure.InFlight || r.backupFailed(failure.Causes[0])) && !onlyCutShort {
 		// The error carries the same, so a journal that cannot be reached loses nothing.
 		_ = r.amend(ctx, func(entry *journal.Entry) { entry.Failure = failure.Causes })
 	}

@@ -28,6 +28,8 @@ type run struct {
 	missedLooks int
 	// earlyRepairs were made before their hop had a journal entry.
 	earlyRepairs []string
+	// cutWhileMoving is set where a time limit ended a wait that was not stuck.
+	cutWhileMoving bool
 	// screened is dropped as soon as the run has had to wait for anything.
 	screened *screening
 

@@ -290,6 +290,17 @@ func TestARunThatEndsJustAfterItsWriteReportsAHopInFlight(t *testing.T) {
 	})
 }
 
+func TestAHopThatIsOnlySlowIsNotCalledStalled(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		b.settings.HopTimeout, b.settings.Backup = 3*time.Minute, upgrade.BackupNone
+		result, err := b.run(v127, v128)
+		b.failed(err, "not yet at "+v128, "worker-2")
+		if failure, _ := errors.AsType[*upgrade.Failure](err); failure.Causes[0].ID != "timed-out" || result.Standing.Stalled || !result.Standing.InFlight {
+			t.Errorf("the title is %s, and the standing %+v", failure.Title(), result.Standing)
+		}
+	})
+}
+
 func TestAStallBehindAnAcceptedDeadNodeIsForeseenAndNamed(t *testing.T) {
 	onBench(t, "faults: [{ type: dead_node }]", func(b *bench) {
 		b.accept("node-not-ready:worker-2")
