@@ -44,12 +44,10 @@ bench: build
 	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 1h ./...
 	$(GO) test -count 1 -run VirtualTime -v ./internal/rollout -measure
 
-# The linter's cache keeps absolute paths, so one shared with another checkout reports that checkout's files.
-lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 lint:
 	@unformatted=$$(gofmt -l main.go internal) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	$(GO) vet -tags integration,live,release ./...
-	linter=$$(scripts/tool golangci-lint) && $$linter run ./...
+	scripts/lint
 
 # An older Terraform, or OpenTofu, would silently leave out the pages of actions and list resources.
 docs:
