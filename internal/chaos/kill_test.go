@@ -89,6 +89,9 @@ func TestTwoWorkspacesMakeEachHopOnce(t *testing.T) {
 	for name, j := range jobs {
 		for _, lag := range []time.Duration{0, 15 * time.Millisecond, 20 * time.Second, 50 * time.Second, 100 * time.Second} {
 			t.Run(fmt.Sprint(name, "/", lag), func(t *testing.T) {
+				if lag > 0 {
+					estatetest.Exhaustive(t)
+				}
 				synctest.Test(t, func(t *testing.T) {
 					// Latency lets their requests interleave, and their clocks disagree by more than a lock lasts.
 					w := newWorld(t, j, 1, "latency: 10ms")

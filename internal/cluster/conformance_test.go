@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -49,6 +50,10 @@ func (k kind) hops() []upgrade.Hop { return estatetest.Hops(k.versions[:]...) }
 func eachKind(t *testing.T, test func(*testing.T, kind, *world)) {
 	t.Helper()
 	for _, k := range kinds {
+		// These share a driver with another kind, and the race detector makes each ten times slower.
+		if testing.Short() && (k.name == "local" || slices.Contains([]string{"k3s", "imported-k3s", "aks", "gke"}, k.scenarioKind)) {
+			continue
+		}
 		k.run(t, test)
 	}
 }

@@ -50,7 +50,9 @@ func (b *bench) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (b *bench) job() upgrade.Job {
 	b.t.Helper()
-	return estatetest.Job(b.t, estatetest.Connect(b.t, b, b.token), "prod", b.settings)
+	live := estatetest.Connect(b.t, b, b.token)
+	live.PollInterval = 15 * time.Second
+	return estatetest.Job(b.t, live, "prod", b.settings)
 }
 
 func (b *bench) run(versions ...string) (upgrade.Result, error) {
