@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -19,6 +20,9 @@ const (
 	noteBackupsBefore = "backups-before"
 	// noteBackupAskedAt is the server's time at the last request that may have landed.
 	noteBackupAskedAt = "backup-asked-at"
+	// noteBackupAnswer is backupAccepted, or the error of that request.
+	noteBackupAnswer = "backup-answer"
+	backupAccepted   = "accepted"
 )
 
 // etcdBackup is Rancher's record of one backup of an RKE1 cluster.
@@ -60,7 +64,7 @@ func (r rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objec
 	before := strings.Fields(work.Note(noteBackupsBefore))
 	ours := slices.IndexFunc(backups, func(backup etcdBackup) bool { return !slices.Contains(before, backup.ID) })
 	if ours < 0 {
-		return "Rancher to start the etcd backup", askForBackup(ctx, client, objects.ID, work)
+		return "Rancher to list the etcd backup", askForBackup(ctx, client, objects.ID, work)
 	}
 	backup := backups[ours]
 	completed := backup.Status.Conditions.Get("Completed")
@@ -70,7 +74,7 @@ func (r rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objec
 	if completed.IsTrue() {
 		return "", work.SetRestorePoint(ctx, backup.ID)
 	}
-	if err := work.Keep(ctx, map[string]string{noteBackupsBefore: "", noteBackupAskedAt: ""}); err != nil {
+	if err := work.Keep(ctx, map[string]string{noteBackupsBefore: "", noteBackupAskedAt: "", noteBackupAnswer: ""}); err != nil {
 		return "", err
 	}
 	return "", snapshotFailed.On(objects.Name, "the etcd backup %s failed: %s", backup.ID, completed.Words())
@@ -80,17 +84,25 @@ func (r rke1) backUp(ctx context.Context, client *rancher.Client, objects *Objec
 func askForBackup(ctx context.Context, client *rancher.Client, clusterID string, work *upgrade.Work) error {
 	const longestCacheLag = 4 * time.Minute
 	now := client.Local().ServerTime()
+	answer := work.Note(noteBackupAnswer)
 	if asked, err := time.Parse(time.RFC3339Nano, work.Note(noteBackupAskedAt)); err == nil && now.Sub(asked) < min(longestCacheLag, work.Settings().StallAfter/3) {
-		return nil
+		if answer == backupAccepted {
+			return nil
+		}
+		return fmt.Errorf("the request for an etcd backup may have landed, so it is not repeated yet: %s", cmp.Or(answer, "its answer is not known"))
 	}
-	if err := work.Keep(ctx, map[string]string{noteBackupAskedAt: now.Format(time.RFC3339Nano)}); err != nil {
+	if err := work.Keep(ctx, map[string]string{noteBackupAskedAt: now.Format(time.RFC3339Nano), noteBackupAnswer: ""}); err != nil {
 		return err
 	}
 	err := client.Write(ctx, http.MethodPost, rancher.ClusterPath(clusterID)+"?action=backupEtcd", struct{}{}, nil)
+	outcome := map[string]string{noteBackupAnswer: backupAccepted}
 	if rancher.IsRefusal(err) {
-		// If the note stays, the next request only comes later.
-		_ = work.Keep(ctx, map[string]string{noteBackupAskedAt: ""})
+		outcome = map[string]string{noteBackupAskedAt: ""}
+	} else if err != nil {
+		outcome[noteBackupAnswer] = err.Error()
 	}
+	// Without this note, the next request only comes later.
+	_ = work.Keep(ctx, outcome)
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/estate/estatetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
 )
 
@@ -134,5 +135,24 @@ func TestRKE1RunsTheReleaseThatWasApplied(t *testing.T) {
 		if running := w.standing().Running.String(); running != release {
 			t.Errorf("running = %s, want it spelled as a hop spells it", running)
 		}
+	})
+}
+
+func TestRKE1BackupIsAskedForOnceThoughItsListLags(t *testing.T) {
+	simulate(t, "v2.9.3", `{name: prod, kind: rke1, version: v1.28.15-rancher1-1}`, func(t *testing.T, w *world) {
+		w.must(w.AddFault("rancher", simulator.Fault{Type: "stale_list", Path: "etcdbackups", For: 2 * time.Minute}))
+		w.must(w.AddFault("rancher", simulator.Fault{Type: "lost_reply", Path: "backupEtcd", Times: 1}))
+		_, err := w.run(upgrade.Settings{}, estatetest.Hops("v1.28.15-rancher1-1", "1.29"))
+		if backups := w.Report().Filter("backup", "prod"); err != nil || len(backups) != 1 {
+			t.Errorf("backups %v, error %v", backups, err)
+		}
+	})
+}
+
+func TestRKE1BackupThatRancherKeepsFailingNamesTheAnswer(t *testing.T) {
+	simulate(t, "v2.9.3", `{name: prod, kind: rke1, version: v1.28.15-rancher1-1}`, func(t *testing.T, w *world) {
+		w.must(w.AddFault("rancher", simulator.Fault{Type: "server_error", Path: "backupEtcd", Status: 503}))
+		_, err := w.run(upgrade.Settings{StallAfter: 10 * time.Minute}, estatetest.Hops("v1.28.15-rancher1-1", "1.29"))
+		wantFailure(t, err, "request-failed:prod", "503")
 	})
 }
