@@ -26,7 +26,7 @@ func (h Hop) String() string { return h.From.String() + " -> " + h.To.String() }
 
 // Driver knows one kind of cluster, or one way to install the server.
 type Driver interface {
-	// Observe reads the live system directly, and writes nothing. A subject that is only
+	// Observe reads the live system, or the cache of its Watch, and writes nothing. A subject that is only
 	// down, as is normal during a hop, is not an error: set Observation.UnreachableReason.
 	Observe(ctx context.Context) (Observation, error)
 	// Resolve turns a planned version into the one to write, or refuses it.

@@ -32,6 +32,8 @@ type Observation struct {
 	Restoring bool
 	// Precondition is the resourceVersion, or its equivalent, that a write must find unchanged.
 	Precondition string
+	// Cached is set by the engine if the observation may be from a Watch.
+	Cached bool
 	// Findings are anything else to report. A block among them stops the
 	// next hop, and, if it is Permanent, the wait for one in flight.
 	Findings []finding.Finding
@@ -42,8 +44,10 @@ type Node struct {
 	Name    string
 	Version version.Version
 	// Updated reports that the node runs the desired version.
-	Updated      bool
-	Ready        bool
+	Updated bool
+	Ready   bool
+	// ReadySince, if the platform gives it, shows a node that was not Ready between two observations.
+	ReadySince   time.Time
 	Cordoned     bool
 	ControlPlane bool
 	// LeftOut marks a node that the platform will not upgrade, which the driver explains in a finding.

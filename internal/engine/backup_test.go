@@ -151,7 +151,7 @@ func TestProgress_DuringAHop_IsInTheJournalAndInEvents(t *testing.T) {
 		once(&job, "2 of 3 nodes done", func() { during, _ = journal.Read(b.t.Context(), job.Journal) })
 		_, err := engine.Run(b.t.Context(), job, upgradetest.Hops(v127, v128))
 		b.must(err)
-		if !during.Hop.Written() || !strings.Contains(during.Hop.Progress, "1 of 3 nodes done") {
+		if !during.Hop.Written() || !strings.Contains(during.Hop.Progress, "hop 1 of 1") {
 			t.Errorf("the journal had %+v", during.Hop)
 		}
 		events, err := b.Objects("local", "events")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
@@ -25,6 +26,7 @@ type checker struct {
 	observer  *observer
 	journal   *journalWriter
 	reporter  *reporter
+	reads     *sharedReads
 }
 
 // resolve makes both versions of a route's first hop exact.
@@ -33,7 +35,7 @@ func (c checker) resolve(ctx context.Context, route []driver.Hop) ([]driver.Hop,
 	planned := route[0].To
 	hop := driver.Hop{From: c.observer.observed.Desired}
 	err := c.retry(ctx, func() (err error) {
-		hop.To, err = c.resolveTarget(ctx, planned)
+		hop.To, err = c.resolveTarget(c.reads.in(ctx), planned)
 		return err
 	})
 	if err != nil {
@@ -98,29 +100,36 @@ func (c checker) checkBlockers(checked []finding.Finding) ([]finding.Finding, er
 	return findings, nil
 }
 
-// baseline records what is already wrong, so that the hop is not blamed for it.
-func (c checker) baseline(ctx context.Context) []string {
+// recordBaseline puts in a hop's entry what is already wrong, so that the hop is not blamed for it, and what is well.
+func (c checker) recordBaseline(ctx context.Context, entry *journal.Entry) {
+	var recording sync.WaitGroup
+	defer recording.Wait()
+	if comparer, ok := c.inspector.(driver.Comparer); ok {
+		shared := c.reads.in(ctx)
+		recording.Go(func() { entry.Healthy = comparer.RecordHealth(shared) })
+	}
+
 	// One failed request could hide an existing problem, or be recorded as one and later hide a new problem.
 	isConfirmed := func(found finding.Finding, seenBefore bool) bool {
 		return !isFailedRead(found) && (seenBefore || !belongsInBaseline(found))
 	}
-	return encodeBaseline(c.inspectUntilConfirmed(ctx, c.inspector.Verify, isConfirmed))
+	entry.Baseline = encodeBaseline(c.inspectUntilConfirmed(ctx, c.inspector.Verify, isConfirmed))
+	entry.Cordoned = c.observer.observed.CordonedNodes()
 }
 
 // adoptedEntry makes a journal entry for a hop whose start was not recorded. Its baseline is the current state.
 func (c checker) adoptedEntry(ctx context.Context) *journal.Entry {
 	observed := c.observer.observed
-	return &journal.Entry{
+	entry := &journal.Entry{
 		Component: c.subject.Component(),
 		App:       c.subject.App,
 		From:      observed.Running(),
 		To:        observed.Desired,
 		Step:      journal.StepWait,
 		StartedAt: c.timestamp(),
-		Baseline:  c.baseline(ctx),
-		Healthy:   recordHealth(ctx, c.inspector),
-		Cordoned:  observed.CordonedNodes(),
 	}
+	c.recordBaseline(ctx, entry)
+	return entry
 }
 
 // inspectUntilConfirmed repeats an inspection until each finding is confirmed, or the grace period has passed.
@@ -133,7 +142,10 @@ func (c checker) inspectUntilConfirmed(
 	began := c.clock.Now()
 	previous := map[string]bool{}
 	_ = clock.Poll(ctx, c.clock, c.settings.PollInterval, func() (bool, error) {
-		findings = inspect(ctx)
+		if len(previous) > 0 {
+			c.reads.forget()
+		}
+		findings = inspect(c.reads.in(ctx))
 		allConfirmed := true
 		current := map[string]bool{}
 		for _, found := range findings {

@@ -22,6 +22,8 @@ type comparisonMonitor struct {
 	// comparer may be nil.
 	comparer driver.Comparer
 	journal  *journalWriter
+	// reads has those of a verification in the same poll.
+	reads *sharedReads
 
 	// open has what may still hold the hop, by key.
 	open map[string]regression
@@ -37,14 +39,6 @@ type regression struct {
 	firstSeen time.Time
 	// wellSince is zero if the last comparison found it unwell.
 	wellSince time.Time
-}
-
-// recordHealth returns what is well now, for a hop's journal entry.
-func recordHealth(ctx context.Context, inspector driver.Inspector) string {
-	if comparer, ok := inspector.(driver.Comparer); ok {
-		return comparer.RecordHealth(ctx)
-	}
-	return ""
 }
 
 func (m *comparisonMonitor) hasStarted() bool { return !m.startedAt.IsZero() }
@@ -102,6 +96,7 @@ func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Find
 		request.Recheck = append(request.Recheck, r.Finding)
 	}
 	findings := m.settings.Accept.Apply(m.run(ctx, request))
+	m.reads.forget()
 	now := m.clock.Now()
 	m.update(findings, isFirst, now)
 	m.comparedAt = now
@@ -117,7 +112,7 @@ func (m *comparisonMonitor) run(ctx context.Context, request driver.Comparison) 
 		const message = "the journal has no record of what worked before this hop, so only the other checks verified it"
 		return []finding.Finding{notCompared.On(m.subject, message).WithSeverity(finding.Info)}
 	}
-	return m.comparer.Compare(ctx, request)
+	return m.comparer.Compare(m.reads.in(ctx), request)
 }
 
 func (m *comparisonMonitor) update(findings []finding.Finding, isFirst bool, now time.Time) {

@@ -37,9 +37,13 @@ func newComponents(job Job) *components {
 	}
 
 	c := &components{config: cfg, warnings: &warnings{}, prechecked: &precheckCache{}}
-	c.observer = &observer{config: cfg, driver: job.Driver}
+	checkReads, journalReads := &c.prechecked.checkReads, &c.prechecked.journalReads
+	checkReads.begin, journalReads.begin = job.ShareReads, job.ShareReads
+	c.observer = &observer{config: cfg, driver: job.Driver, watch: job.Watch}
 	c.copies = &copyPolicy{config: cfg, observer: c.observer, warnings: c.warnings}
-	c.pause = &pauseChecker{config: cfg, read: job.Pause, observer: c.observer, copies: c.copies, warnings: c.warnings}
+	c.pause = &pauseChecker{
+		config: cfg, read: job.Pause, observer: c.observer, copies: c.copies, warnings: c.warnings, reads: journalReads,
+	}
 	c.lock = &lockGuard{config: cfg, copies: c.copies, warnings: c.warnings}
 	c.journal = &journalWriter{
 		config: cfg, store: job.Journal, lock: c.lock, copies: c.copies, warnings: c.warnings,
@@ -56,14 +60,16 @@ func newComponents(job Job) *components {
 	c.waiter = waiter{
 		config: cfg, inspector: job.Inspector, observer: c.observer, reporter: c.reporter, repairer: c.repairer,
 	}
-	c.refresher = refresher{config: cfg, observer: c.observer, journal: c.journal, lock: c.lock, waiter: c.waiter}
+	c.refresher = refresher{
+		config: cfg, observer: c.observer, journal: c.journal, lock: c.lock, waiter: c.waiter, reads: journalReads,
+	}
 	c.acquirer = lockAcquirer{
 		config: cfg, lock: job.Lock, guard: c.lock,
 		observer: c.observer, journal: c.journal, reporter: c.reporter, waiter: c.waiter, prechecked: c.prechecked,
 	}
 	c.checker = checker{
 		config: cfg, driver: job.Driver, inspector: job.Inspector, rules: rules, laterHops: len(job.Later),
-		preferred: job.Preferred, observer: c.observer, journal: c.journal, reporter: c.reporter,
+		preferred: job.Preferred, observer: c.observer, journal: c.journal, reporter: c.reporter, reads: checkReads,
 	}
 	c.preconditions = preconditions{config: cfg, rules: rules, observer: c.observer, journal: c.journal}
 	c.hopState = hopState{config: cfg, observer: c.observer, lock: c.lock, journal: c.journal, warnings: c.warnings}
@@ -73,10 +79,10 @@ func newComponents(job Job) *components {
 		nodes: nodeMonitor{
 			config: cfg, driver: job.Driver, observer: c.observer, lock: c.lock, journal: c.journal, hopState: c.hopState,
 		},
-		health: healthMonitor{config: cfg, inspector: job.Inspector, journal: c.journal},
+		health: healthMonitor{config: cfg, inspector: job.Inspector, journal: c.journal, reads: checkReads},
 		stable: stability{config: cfg, observer: c.observer},
 
-		comparison: comparisonMonitor{config: cfg, comparer: comparer, journal: c.journal},
+		comparison: comparisonMonitor{config: cfg, comparer: comparer, journal: c.journal, reads: checkReads},
 	}
 	return c
 }

@@ -24,6 +24,11 @@ func (c config) timestamp() time.Time { return c.clock.Now().UTC().Truncate(time
 
 func (c config) since(start time.Time) time.Duration { return c.clock.Now().Sub(start) }
 
+// isRecent reports a read or a renewal that is too new to be worth making again, if no write depends on it.
+func (c config) isRecent(at time.Time) bool {
+	return c.since(at) < max(c.settings.PollInterval, time.Second)
+}
+
 // applyAccept lowers one finding to a warning if the user has accepted it.
 func (c config) applyAccept(found finding.Finding) finding.Finding {
 	return c.settings.Accept.Apply([]finding.Finding{found})[0]

@@ -13,6 +13,7 @@ type healthMonitor struct {
 	config
 	inspector driver.Inspector
 	journal   *journalWriter
+	reads     *sharedReads
 
 	// problems and warnings are from the last verification. Only problems keep the hop from finishing.
 	problems causes
@@ -21,25 +22,46 @@ type healthMonitor struct {
 	blocks []finding.Finding
 	// failingSince is when the verifications began to find problems. The next one is not made before retryAt.
 	failingSince, retryAt time.Time
+	// jobsSince is when Jobs were first seen running. No verification is made for them before jobsAwaitedUntil.
+	jobsSince, jobsAwaitedUntil time.Time
 }
 
-// verifyWithBackoff pauses after a failed verification, in proportion to the time that it took. The first pauses are
-// short, because an add-on's Job is usually still running when the last node is done.
-func (m *healthMonitor) verifyWithBackoff(ctx context.Context) causes {
-	began := m.clock.Now()
-	if len(m.problems) == 0 {
-		m.failingSince = began
-	} else if began.Before(m.retryAt) {
-		return m.problems
+// isDue is false during the pause after a failed verification.
+func (m *healthMonitor) isDue() bool { return len(m.problems) == 0 || !m.clock.Now().Before(m.retryAt) }
+
+// awaitedJobs names the Jobs that a verification would only find unfinished, as it usually would when the last node
+// is done. Now and then it names none, so that a verification says why one of them does not finish.
+func (m *healthMonitor) awaitedJobs(ctx context.Context) []string {
+	watcher, canWatch := m.inspector.(driver.JobWatcher)
+	if !canWatch {
+		return nil
 	}
-	m.verify(ctx)
-	now := m.clock.Now()
-	m.retryAt = now.Add(min(4*now.Sub(began), now.Sub(m.failingSince)/2, m.settings.GracePeriod()/4))
-	return m.problems
+	now, grace := m.clock.Now(), m.settings.GracePeriod()
+	running := watcher.RunningJobs(ctx)
+	switch {
+	case len(running) == 0:
+		if !m.jobsSince.IsZero() {
+			m.jobsSince, m.retryAt = time.Time{}, now
+		}
+	case m.jobsSince.IsZero():
+		m.jobsSince, m.jobsAwaitedUntil = now, now.Add(grace/2)
+	case !now.Before(m.jobsAwaitedUntil):
+		m.jobsAwaitedUntil = now.Add(min(now.Sub(m.jobsSince), grace))
+		return nil
+	}
+	return running
 }
 
+// verify pauses longer, the longer it has been failing.
 func (m *healthMonitor) verify(ctx context.Context) {
-	findings := m.inspector.Verify(ctx)
+	if len(m.problems) == 0 {
+		m.failingSince = m.clock.Now()
+	}
+	m.reads.forget()
+	findings := m.inspector.Verify(m.reads.in(ctx))
+	pause := min(m.since(m.failingSince)/2, m.settings.GracePeriod()/4)
+	m.retryAt = m.clock.Now().Add(max(pause, m.settings.PollInterval/2))
+
 	m.problems, m.warnings, m.blocks = nil, nil, finding.Blocking(findings)
 	for _, found := range finding.Sorted(m.settings.Accept.Apply(findings)) {
 		switch {

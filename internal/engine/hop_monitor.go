@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 )
 
 // hopMonitor follows one written hop until its nodes are done and it has been healthy for stable_for.
@@ -48,9 +50,8 @@ func (m *hopMonitor) pollHealth(ctx context.Context) (pollResult, error) {
 	now := m.stable.clock.Now()
 	// Verifying takes many requests, so it is done only at the start and the end of stable_for.
 	if !m.stable.isRunning(now) {
-		if problems := m.health.verifyWithBackoff(ctx); len(problems) > 0 {
-			m.startOver()
-			return m.withRegressions(ctx, waitForProblems(problems)), nil
+		if result, err := m.verify(ctx, now); err != nil || len(result.waiting) > 0 {
+			return result, err
 		}
 	}
 	if result := m.stable.recordReady(now); len(result.waiting) > 0 || m.isComparing {
@@ -60,6 +61,30 @@ func (m *hopMonitor) pollHealth(ctx context.Context) (pollResult, error) {
 	m.isComparing = true
 	m.comparison.reset()
 	return m.comparison.poll(ctx, m.health.blocks), ctx.Err()
+}
+
+// verify returns what keeps the subject from being healthy.
+func (m *hopMonitor) verify(ctx context.Context, now time.Time) (pollResult, error) {
+	var jobs []string
+	if !m.stable.hasStarted() && m.stable.observer.isWatching {
+		jobs = m.health.awaitedJobs(ctx)
+	}
+	if len(jobs) == 0 && m.health.isDue() {
+		if m.stable.wouldEnd(now) {
+			if err := m.stable.observer.confirm(ctx); err != nil {
+				return pollResult{}, err
+			}
+		}
+		m.health.verify(ctx)
+	}
+	switch {
+	case len(m.health.problems) > 0:
+		m.startOver()
+		return m.withRegressions(ctx, waitForProblems(m.health.problems)), nil
+	case len(jobs) > 0:
+		return waitFor("verifying: waiting for the Jobs " + text.Clean(text.List(jobs))), nil
+	}
+	return pollResult{}, nil
 }
 
 func (m *hopMonitor) startOver() {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
@@ -24,6 +25,10 @@ type Job struct {
 	Settings  driver.Settings
 	// Prober may be nil. Only Run uses it.
 	Prober driver.Prober
+	// Watch, which may be nil, serves the driver's reads during the waits of Run and Wait.
+	Watch driver.Watch
+	// ShareReads may be nil. Its result marks contexts under which a read that has just been made is not repeated.
+	ShareReads func() func(context.Context) context.Context
 	// VersionRules say which hops are allowed. Nil means driver.DefaultVersionRules.
 	VersionRules driver.VersionRules
 	// Pause, which may be nil, is read before the gates of each hop. It never stops a hop that is running.

@@ -32,6 +32,14 @@ func (g *lockGuard) confirm(ctx context.Context) error {
 	return g.filterError(err)
 }
 
+// confirmUnlessJustRenewed is confirm for a write that changes only the journal.
+func (g *lockGuard) confirmUnlessJustRenewed(ctx context.Context) error {
+	if last, ok := g.renewer.Recent(); ok && last.Err == nil && g.isRecent(last.At) {
+		return nil
+	}
+	return g.confirm(ctx)
+}
+
 // check is confirm for use in every poll. It makes no request while the last renewal is recent.
 func (g *lockGuard) check(ctx context.Context) error {
 	if last, ok := g.renewer.Recent(); ok && g.filterError(last.Err) == nil {

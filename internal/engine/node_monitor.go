@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -19,21 +20,26 @@ type nodeMonitor struct {
 	journal  *journalWriter
 	hopState hopState
 
-	// sawOtherVersion is set by one poll. It takes two to fail the hop, since a replica's cache can lag behind a write.
-	sawOtherVersion bool
+	// otherVersionSince is set by one poll. It takes a later one to fail the hop, since a replica's cache can lag
+	// behind a write.
+	otherVersionSince time.Time
 }
 
 // poll returns what the hop is waiting for.
 func (m *nodeMonitor) poll(ctx context.Context) ([]string, error) {
 	entry, observed := m.journal.record.Hop, m.observer.observed
 	if !observed.Desired.Matches(entry.To) {
-		if m.sawOtherVersion {
+		switch {
+		case observed.Cached:
+			return nil, driver.ErrCached
+		case m.otherVersionSince.IsZero():
+			m.otherVersionSince = m.clock.Now()
+		case m.since(m.otherVersionSince) >= m.settings.PollInterval/2:
 			return nil, m.explainOtherVersion()
 		}
-		m.sawOtherVersion = true
 		return []string{"the version has changed to " + observed.Desired.String()}, nil
 	}
-	m.sawOtherVersion = false
+	m.otherVersionSince = time.Time{}
 
 	waiting := slices.Clip(m.observer.verdict.Waiting)
 	if continuer, ok := m.driver.(driver.Continuer); ok {

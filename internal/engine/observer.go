@@ -15,17 +15,71 @@ import (
 type observer struct {
 	config
 	driver driver.Driver
+	// watch is the job's, or nil. It is followed only while isWatching is set.
+	watch                    driver.Watch
+	isWatching, allowsCached bool
 
 	observed   driver.Observation
 	observedAt time.Time
 	verdict    driver.Verdict
 	// ignoredNodes only shrinks: a node that goes down during the run may be upgrading, so the run waits for it.
 	ignoredNodes map[string]bool
-	// failedPolls counts the polls that ended in an error. Each restarts stable_for.
-	failedPolls int
+	// interruptions counts the polls that ended in an error, and the nodes that were not Ready between two polls.
+	interruptions int
+}
+
+// startWatching lets the waits that follow read from the cache.
+func (o *observer) startWatching() (stop func()) {
+	if o.watch == nil {
+		return func() {}
+	}
+	o.isWatching = true
+	stopWatch := o.watch.Start()
+	return func() {
+		stopWatch()
+		o.isWatching = false
+	}
+}
+
+func (o *observer) allowCached(allowed bool) {
+	if o.allowsCached = allowed && o.isWatching; o.isWatching {
+		o.watch.AllowCached(o.allowsCached)
+	}
+}
+
+// changed is nil if nothing is watched.
+func (o *observer) changed() <-chan struct{} {
+	if !o.isWatching {
+		return nil
+	}
+	return o.watch.Changed()
+}
+
+// confirm returns driver.ErrCached unless the last observation was direct. It then gives the watches the time to
+// show whether they have missed anything.
+func (o *observer) confirm(ctx context.Context) error {
+	if o.observed.Cached {
+		return driver.ErrCached
+	}
+	if o.isWatching {
+		o.watch.CatchUp(ctx)
+	}
+	return ctx.Err()
+}
+
+// gaps grows whenever the subject may have been unready without a poll that saw it. That restarts stable_for.
+func (o *observer) gaps() int {
+	if o.watch == nil {
+		return o.interruptions
+	}
+	return o.interruptions + o.watch.Gaps()
 }
 
 func (o *observer) observe(ctx context.Context) error {
+	select {
+	case <-o.changed(): // This observation includes that change.
+	default:
+	}
 	observed, err := o.driver.Observe(ctx)
 	if err != nil {
 		return err
@@ -37,10 +91,26 @@ func (o *observer) observe(ctx context.Context) error {
 	if observed.UnreachableReason == "" {
 		o.ignoredNodes = ignored
 	}
+	if o.hasMissedOutage(observed) {
+		o.interruptions++
+	}
+	observed.Cached = o.allowsCached
 	o.observed = observed
 	o.observedAt = o.clock.Now()
 	o.verdict = driver.Readiness(observed, ignored)
 	return nil
+}
+
+// hasMissedOutage reports a node that has become Ready again since the last observation.
+func (o *observer) hasMissedOutage(observed driver.Observation) bool {
+	readySince := make(map[string]time.Time, len(o.observed.Nodes))
+	for _, node := range o.observed.Nodes {
+		readySince[node.Name] = node.ReadySince
+	}
+	return slices.ContainsFunc(observed.Nodes, func(node driver.Node) bool {
+		before := readySince[node.Name]
+		return !node.LeftOut && !o.ignoredNodes[node.Name] && !before.IsZero() && !before.Equal(node.ReadySince)
+	})
 }
 
 // assumeWritten updates an observation from before a write. Otherwise a run that ends before its next poll would

@@ -23,6 +23,7 @@ type pauseChecker struct {
 	observer *observer
 	copies   *copyPolicy
 	warnings *warnings
+	reads    *sharedReads
 	denied   errorStreak
 }
 
@@ -33,7 +34,7 @@ func (p *pauseChecker) check(ctx context.Context, hop driver.Hop) error {
 	}
 	var reason string
 	err := p.retry(ctx, func() (err error) {
-		reason, err = p.read(ctx)
+		reason, err = p.read(p.reads.in(ctx))
 		return p.filterError(err)
 	})
 	if reason != "" {

@@ -77,9 +77,7 @@ func (p preflightPhase) newEntry(ctx context.Context, route []driver.Hop) (journ
 			return entry, err
 		}
 	}
-	entry.Baseline = p.checker.baseline(ctx)
-	entry.Healthy = recordHealth(ctx, p.checker.inspector)
-	entry.Cordoned = p.observer.observed.CordonedNodes()
+	p.checker.recordBaseline(ctx, &entry)
 	return entry, ctx.Err()
 }
 
@@ -100,6 +98,7 @@ func (p preflightPhase) checkAndRepair(ctx context.Context, route []driver.Hop) 
 		}
 	}
 	if len(repairable) > 0 {
+		p.prechecked.clear()
 		findings = p.checker.runChecks(ctx, route, until)
 	}
 	// A cancelled check reports "unknown", which must not let the hop start.
@@ -138,7 +137,7 @@ func (p preflightPhase) storeEntry(ctx context.Context, entry journal.Entry) err
 	record.RestoreSeen = p.observer.observed.Restore
 	record.Undone, record.Restoring = nil, nil
 	return p.retry(ctx, func() error {
-		if err := p.lock.confirm(ctx); err != nil {
+		if err := p.lock.confirmUnlessJustRenewed(ctx); err != nil {
 			return err
 		}
 		return p.journal.replace(ctx, record)

@@ -15,8 +15,7 @@ type settlePhase struct {
 }
 
 func (p settlePhase) run(ctx context.Context, hop *currentHop) error {
-	// No write depends on this observation, so one that is newer than the poll interval is good enough.
-	isFresh := p.since(p.observer.observedAt) < p.settings.PollInterval
+	isFresh := p.isRecent(p.observer.observedAt)
 	if waiting, err := p.preconditions.check(hop.versions()); err == nil && len(waiting) == 0 && isFresh {
 		return nil
 	}

@@ -28,6 +28,9 @@ func (p startPhase) run(ctx context.Context, hop *currentHop) error {
 		if waiting, err := p.preconditions.check(hop.versions()); err != nil || len(waiting) > 0 {
 			return pollResult{waiting: waiting}, err
 		}
+		if p.observer.observed.Cached {
+			return pollResult{}, driver.ErrCached
+		}
 		if err := p.checkPause(ctx, hop.versions()); err != nil {
 			return pollResult{}, err
 		}
@@ -41,6 +44,7 @@ func (p startPhase) checkPause(ctx context.Context, hop driver.Hop) error {
 	if p.observer.subject == finding.Server || p.journal.record.Hop.Step == journal.StepWrite {
 		return nil
 	}
+	p.pause.reads.forget()
 	return p.pause.check(ctx, hop)
 }
 

@@ -28,5 +28,7 @@ func (p waitPhase) run(ctx context.Context, hop *currentHop) error {
 
 	hop.monitor = p.monitors.newMonitor()
 	hop.wait = p.waiter.begin(doingUpgrade)
+	// The cache has the write, or else the first poll asks for a direct observation.
+	hop.wait.needsDirect = false
 	return hop.wait.until(ctx, hop.monitor.pollNodes)
 }

@@ -30,6 +30,8 @@ func (p prechecker) isMeaningful(ctx context.Context, hop driver.Hop) bool {
 
 // check fails if route[0] is blocked.
 func (p prechecker) check(ctx context.Context, route []driver.Hop) error {
+	// The journal and the subject have just been read.
+	p.cache.checkReads = p.cache.journalReads
 	route, err := p.checker.resolve(ctx, route)
 	if err != nil {
 		return err
@@ -44,19 +46,27 @@ func (p prechecker) check(ctx context.Context, route []driver.Hop) error {
 	return err
 }
 
-// precheckCache saves preflightPhase from repeating the precheck. It is cleared when the run waits for anything.
+// precheckCache saves a hop's first steps from repeating the precheck and each other's reads.
+// It is cleared when the run waits for anything.
 type precheckCache struct {
+	// checkReads are those of the checks. journalReads are those of the journal, in which a pause is kept too.
+	checkReads, journalReads sharedReads
+
 	valid    bool
 	hop      driver.Hop
 	findings []finding.Finding
 }
 
 func (c *precheckCache) set(hop driver.Hop, findings []finding.Finding) {
-	*c = precheckCache{valid: true, hop: hop, findings: findings}
+	c.valid, c.hop, c.findings = true, hop, findings
 }
 
 func (c *precheckCache) get(hop driver.Hop) ([]finding.Finding, bool) {
 	return c.findings, c.valid && c.hop == hop
 }
 
-func (c *precheckCache) clear() { *c = precheckCache{} }
+func (c *precheckCache) clear() {
+	c.valid, c.findings = false, nil
+	c.checkReads.forget()
+	c.journalReads.forget()
+}

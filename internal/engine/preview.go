@@ -13,7 +13,7 @@ import (
 
 // Preview returns what the checks before the first hop would find now. It writes nothing, and asks no gate.
 func Preview(ctx context.Context, job Job, hops []driver.Hop) []finding.Finding {
-	findings, _ := preview(ctx, job, func(c *components, record journal.Record) []finding.Finding {
+	findings, _ := preview(ctx, job, func(ctx context.Context, c *components, record journal.Record) []finding.Finding {
 		route := slices.Concat(hops, job.Later)
 		return append(job.Inspector.Preflight(ctx, route, c.checker.latestEnd(route)), c.backups.forecast(ctx, record)...)
 	})
@@ -23,7 +23,7 @@ func Preview(ctx context.Context, job Job, hops []driver.Hop) []finding.Finding 
 // PreviewRoute is like Preview for every hop of a route. The job's Inspector must be a driver.RouteInspector.
 // The state is zero if the subject could not be read.
 func PreviewRoute(ctx context.Context, job Job, route driver.Route) ([]finding.Finding, driver.State) {
-	return preview(ctx, job, func(c *components, record journal.Record) []finding.Finding {
+	return preview(ctx, job, func(ctx context.Context, c *components, record journal.Record) []finding.Finding {
 		first := route.Hops[0]
 		route.Until = c.clock.Now().Add(c.settings.HopTimeout)
 		findings := job.Inspector.(driver.RouteInspector).PreflightRoute(ctx, route)
@@ -58,7 +58,7 @@ func refusalOf(ctx context.Context, job Job, hop driver.Hop) []finding.Finding {
 }
 
 func preview(
-	ctx context.Context, job Job, check func(*components, journal.Record) []finding.Finding,
+	ctx context.Context, job Job, check func(context.Context, *components, journal.Record) []finding.Finding,
 ) ([]finding.Finding, driver.State) {
 	c := newComponents(job)
 	observed, err := job.Driver.Observe(ctx)
@@ -73,7 +73,7 @@ func preview(
 	}
 	// During a hop, the checks would only describe that hop.
 	if !state.InFlight {
-		findings = slices.Concat(findings, check(c, record))
+		findings = slices.Concat(findings, check(c.checker.reads.in(ctx), c, record))
 	}
 	return finding.Sorted(c.settings.Accept.Apply(findings)), state
 }

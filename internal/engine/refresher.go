@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"reflect"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 )
@@ -14,17 +15,32 @@ type refresher struct {
 	journal  *journalWriter
 	lock     *lockGuard
 	waiter   waiter
+	reads    *sharedReads
+}
+
+// refreshIfChanged keeps a recent observation, unless the journal shows that another run has been at work.
+func (r refresher) refreshIfChanged(ctx context.Context) error {
+	before := r.journal.record
+	if r.isRecent(r.observer.observedAt) && r.load(ctx) == nil && reflect.DeepEqual(before, r.journal.record) {
+		return nil
+	}
+	return r.refresh(ctx)
+}
+
+func (r refresher) load(ctx context.Context) error {
+	r.reads.forget()
+	return r.journal.load(r.reads.in(ctx))
 }
 
 func (r refresher) refresh(ctx context.Context) error {
 	journalUnreachable := false
 	err := r.retry(ctx, func() error {
-		err := r.journal.load(ctx)
+		err := r.load(ctx)
 		journalUnreachable = errors.Is(err, journal.ErrClusterUnreachable) || isCopyError(err)
 		if err != nil && !journalUnreachable {
 			return err
 		}
-		return r.observer.observe(ctx)
+		return r.observer.observe(r.reads.in(ctx))
 	})
 	if err != nil || !journalUnreachable {
 		return err

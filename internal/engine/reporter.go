@@ -16,8 +16,8 @@ type reporter struct {
 	prechecked *precheckCache
 
 	progress event.Progress
-	// nodesInJournal is NodesDone as the journal last had it.
-	nodesInJournal int
+	// savedStep is the hop's step as the journal last had it.
+	savedStep journal.Step
 }
 
 func (r *reporter) reset(hopsTotal int) {
@@ -45,15 +45,21 @@ func (r *reporter) reportWaiting(ctx context.Context, waiting []string) {
 	}
 	if line := r.progress.String(); line != before {
 		r.send(ctx, event.Event{Type: event.ProgressChanged, Message: line})
-		r.saveProgress(ctx, line)
+		r.saveStep(ctx)
 	}
 }
 
-// saveProgress writes the journal once for each node, so that a large rollout does not flood Rancher's own cluster.
-func (r *reporter) saveProgress(ctx context.Context, line string) {
-	if !r.journal.record.Hop.Written() || r.progress.Doing == doingLock || r.progress.NodesDone == r.nodesInJournal {
+// saveStep writes the journal once for each step, so that a large rollout does not flood Rancher's own cluster.
+func (r *reporter) saveStep(ctx context.Context) {
+	hop := r.journal.record.Hop
+	if !hop.Written() || r.progress.Doing == doingLock || hop.Step == r.savedStep {
 		return
 	}
+	// The count of nodes, and what the hop waits for, would soon be out of date.
+	line := event.Progress{
+		Subject: r.progress.Subject, HopNumber: r.progress.HopNumber, HopsTotal: r.progress.HopsTotal,
+		From: r.progress.From, To: r.progress.To, Doing: r.progress.Doing,
+	}.String()
 	ctx, cancel := context.WithTimeout(ctx, bestEffortTimeout)
 	defer cancel()
 	err := r.journal.updateHop(ctx, func(entry *journal.Entry) {
@@ -61,17 +67,18 @@ func (r *reporter) saveProgress(ctx context.Context, line string) {
 		entry.Failure, entry.Stopped = nil, ""
 	})
 	if err == nil {
-		r.nodesInJournal = r.progress.NodesDone
+		r.savedStep = hop.Step
 	}
 }
 
 func (r *reporter) hopStarted(ctx context.Context) {
-	r.nodesInJournal = -1
+	r.savedStep = ""
 	r.setDoing("the version is written")
 	r.send(ctx, event.Event{Type: event.HopStarted, Message: r.progress.String()})
 }
 
 func (r *reporter) hopFinished(ctx context.Context) {
+	r.prechecked.clear()
 	r.setDoing("done and verified")
 	r.send(ctx, event.Event{Type: event.HopFinished, Message: r.progress.String()})
 }

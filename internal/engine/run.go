@@ -79,8 +79,13 @@ func (r *runner) attempt(ctx context.Context) error {
 		return r.fail(ctx, err)
 	}
 	defer release()
+	defer r.observer.startWatching()()
 	// The last holder of the lock may have made some of the hops.
-	if err := r.refresher.refresh(ctx); err != nil {
+	refresh := r.refresher.refresh
+	if r.prechecker.cache.valid {
+		refresh = r.refresher.refreshIfChanged
+	}
+	if err := refresh(ctx); err != nil {
 		return r.fail(ctx, err)
 	}
 

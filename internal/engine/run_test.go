@@ -33,10 +33,8 @@ func TestVerify_Outage_RestartsStableFor(t *testing.T) {
 		var stableBegan time.Time
 		once(&job, "must stay ready", func() {
 			stableBegan = time.Now()
-			time.AfterFunc(
-				8*time.Minute,
-				func() { _ = b.AddFault("rancher", simulator.Fault{Type: "server_error", For: time.Minute}) },
-			)
+			time.AfterFunc(8*time.Minute, b.StopRancher)
+			time.AfterFunc(9*time.Minute, func() { _ = b.StartRancher("") })
 		})
 		_, err := engine.Run(b.t.Context(), job, upgradetest.Hops(v127, v128))
 		if b.must(err); time.Since(stableBegan) < 19*time.Minute {

@@ -92,7 +92,10 @@ func (t *serverRestore) verify(ctx context.Context) error {
 			return result, offPath.On(t.subject, "%s was restored, and something else has set %s", t.hop.From, desired)
 		}
 		if len(result.waiting) == 0 {
-			result.causes = health.verifyWithBackoff(ctx)
+			if health.isDue() {
+				health.verify(ctx)
+			}
+			result.causes = health.problems
 			for _, problem := range result.causes {
 				result.waiting = append(result.waiting, problem.Headline()+": "+problem.Summary)
 			}

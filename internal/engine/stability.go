@@ -11,15 +11,15 @@ type stability struct {
 
 	// readySince is zero if the last poll did not find the subject ready.
 	readySince time.Time
-	// failedPolls is the observer's count at readySince. A poll that fails restarts the timer.
-	failedPolls int
+	// gaps is the observer's count at readySince.
+	gaps int
 }
 
 // reset records a poll that did not find the subject ready.
 func (s *stability) reset() { s.readySince = time.Time{} }
 
 func (s *stability) hasStarted() bool {
-	return !s.readySince.IsZero() && s.failedPolls == s.observer.failedPolls
+	return !s.readySince.IsZero() && s.gaps == s.observer.gaps()
 }
 
 // isRunning reports whether the timer has started and has not run out.
@@ -27,10 +27,15 @@ func (s *stability) isRunning(now time.Time) bool {
 	return s.hasStarted() && now.Sub(s.readySince) < s.settings.StableFor
 }
 
+// wouldEnd reports whether the wait is over if this poll finds the subject ready.
+func (s *stability) wouldEnd(now time.Time) bool {
+	return s.settings.StableFor == 0 || s.hasStarted() && !s.isRunning(now)
+}
+
 // recordReady records a poll that found the subject ready. The result is waiting until stable_for has passed.
 func (s *stability) recordReady(now time.Time) pollResult {
 	if !s.hasStarted() {
-		s.readySince, s.failedPolls = now, s.observer.failedPolls
+		s.readySince, s.gaps = now, s.observer.gaps()
 	}
 	if !s.isRunning(now) {
 		return pollResult{}

@@ -30,6 +30,7 @@ func (w *wait) recordProgress(now time.Time) {
 	}
 	w.seenStates[state] = true
 	w.previousCauses = nil
+	w.diagnosisPause = min(w.diagnosisPause, w.settings.GracePeriod()/2)
 	w.progressAt = now
 	if !w.last.stableUntil.IsZero() {
 		// Only the first stable_for counts as progress, so a cluster that keeps becoming unready does stall.
@@ -44,16 +45,29 @@ func (w *wait) detectStall(ctx context.Context) error {
 	}
 	idle, grace := w.since(w.progressAt), w.settings.GracePeriod()
 	isStalled := idle >= w.settings.StallAfter
-	diagnosisIsDue := idle >= grace && w.since(w.diagnosedAt) >= grace/2
+	diagnosisIsDue := idle >= grace && w.since(w.diagnosedAt) >= w.diagnosisPause
 	if !isStalled && !diagnosisIsDue {
 		return nil
 	}
 
+	if isStalled && w.observer.observed.Cached {
+		w.needsDirect = true
+		return nil
+	}
 	found := w.diagnose(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	confirmed := w.confirmCauses(found, isStalled)
+	w.diagnosisPause = grace / 2
+	if !slices.ContainsFunc(found, w.callsForAction) {
+		// The step may only be slow, and each diagnosis takes several requests.
+		w.diagnosisPause = min(idle, 2*grace)
+	}
+	if w.observer.observed.Cached && slices.ContainsFunc(confirmed, w.callsForAction) {
+		w.needsDirect, w.diagnosisPause = true, 0
+		return nil
+	}
 	if repairing, err := w.repair(ctx, confirmed, isStalled); repairing || err != nil {
 		return err
 	}
@@ -65,6 +79,11 @@ func (w *wait) detectStall(ctx context.Context) error {
 		return w.explainProblems(ctx, found)
 	}
 	return nil
+}
+
+// callsForAction reports a cause that ends the wait or is repaired, once it is confirmed.
+func (w *wait) callsForAction(cause finding.Finding) bool {
+	return cause.Permanent || w.repairer.canRepairNow(cause) && !w.repaired[cause.Key()]
 }
 
 // confirmCauses returns the blocks that two diagnoses in a row have found. After stall_after, one is enough.
@@ -136,6 +155,9 @@ func (w *wait) repair(ctx context.Context, confirmed causes, isStalled bool) (re
 func (w *wait) explainTimeout(ctx context.Context) error {
 	diagnosing, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastDiagnosisTimeout)
 	defer cancel()
+	if w.observer.observed.Cached {
+		_ = w.observer.observe(diagnosing) // If this fails, the cached observation is the best that there is.
+	}
 	found, limit := w.diagnose(diagnosing), causes{w.cancelCause(ctx)}
 	// A healthy hop shows the same messages as a stuck one, so they are not the cause while it makes progress.
 	isProgressing := w.lastErr == nil && w.since(w.progressAt) < w.settings.GracePeriod()

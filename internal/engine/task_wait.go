@@ -15,6 +15,7 @@ func Wait(ctx context.Context, job Job, target version.Version) (Result, error) 
 	job.Driver = readOnlyDriver{job.Driver}
 	job.Settings.Repair = nil
 	c := newComponents(job)
+	defer c.observer.startWatching()()
 	return runTask(ctx, c, &waitTask{
 		target: target, observer: c.observer, journal: c.journal, reporter: c.reporter, waiter: c.waiter,
 		warnings: c.warnings, checker: c.checker, monitors: c.monitors,

@@ -29,6 +29,9 @@ func waitFor(waiting ...string) pollResult { return pollResult{waiting: waiting}
 type pollStep func(context.Context) (pollResult, error)
 
 // waiter is the engine's one wait loop: observe, call a step, report progress, and detect a stall.
+//
+// While the subject is watched, a wait's first observation is direct, as is the one after an error. The others come
+// from the cache, so a step that is about to write, or to call a hop done, returns driver.ErrCached first.
 type waiter struct {
 	config
 	inspector driver.Inspector
@@ -44,12 +47,19 @@ func (w waiter) await(ctx context.Context, doing string, step pollStep) error {
 
 func (w waiter) begin(doing string) *wait {
 	w.reporter.setDoing(doing)
-	return &wait{waiter: w, seenStates: map[string]bool{}, repaired: map[string]bool{}, progressAt: w.clock.Now()}
+	return &wait{
+		waiter: w, waker: waker{Clock: w.clock, pollInterval: w.settings.PollInterval}, needsDirect: true,
+		seenStates: map[string]bool{}, repaired: map[string]bool{}, progressAt: w.clock.Now(),
+	}
 }
 
 // wait is the state of one wait. stall.go has its methods that tell a slow hop from a stuck one.
 type wait struct {
 	waiter
+	waker waker
+	// needsDirect makes the next poll come at once, and observe directly.
+	needsDirect bool
+
 	// last is from the last poll that had no error.
 	last pollResult
 	// lastErr is the last poll's error.
@@ -65,6 +75,8 @@ type wait struct {
 	// previousCauses has the keys of the last diagnosis, which was made at diagnosedAt.
 	previousCauses map[string]bool
 	diagnosedAt    time.Time
+	// diagnosisPause is the time from that diagnosis to the next.
+	diagnosisPause time.Duration
 	// repaired has the keys of the causes that this wait has repaired.
 	repaired map[string]bool
 }
@@ -88,16 +100,30 @@ func (w *wait) continueWith(ctx context.Context, first, step pollStep) error {
 }
 
 func (w *wait) loop(ctx context.Context, poll func() (done bool, err error)) error {
-	err := clock.PollBy(ctx, w.clock, w.settings.PollInterval, w.nextPoll, func() (bool, error) {
-		if done, err := poll(); done || err != nil {
+	err := clock.PollBy(ctx, &w.waker, w.settings.PollInterval, w.nextPoll, func() (bool, error) {
+		w.observer.allowCached(!w.needsDirect && w.lastErr == nil)
+		w.needsDirect = false
+		done, err := poll()
+		w.observer.allowCached(false)
+		if done || err != nil || w.needsDirect {
 			return done, err
 		}
+		w.prepareForPause()
 		return false, w.detectStall(ctx)
 	})
 	if err != nil && !isFinding(err) && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return w.explainTimeout(ctx)
 	}
 	return err
+}
+
+func (w *wait) prepareForPause() {
+	if w.waker.changed = nil; w.lastErr == nil {
+		w.waker.changed = w.observer.changed()
+	}
+	if w.observer.isWatching && !w.stableUntil().IsZero() {
+		w.observer.watch.ResetBackoff()
+	}
 }
 
 func (w *wait) observeAndPoll(ctx context.Context, step pollStep) (done bool, err error) {
@@ -112,6 +138,9 @@ func (w *wait) observeAndPoll(ctx context.Context, step pollStep) (done bool, er
 func (w *wait) poll(ctx context.Context, step pollStep) (done bool, err error) {
 	result, err := step(ctx)
 	switch {
+	case errors.Is(err, driver.ErrCached):
+		w.needsDirect = true
+		return false, nil
 	case isFinal(err):
 		return false, err
 	case err != nil:
@@ -122,6 +151,7 @@ func (w *wait) poll(ctx context.Context, step pollStep) (done bool, err error) {
 		return false, ctx.Err()
 	}
 	now := w.clock.Now()
+	w.waker.recordPoll(!slices.Equal(result.waiting, w.last.waiting))
 	w.last = result
 	w.lastErr, w.conflicted, w.refusedSince = nil, false, time.Time{}
 	w.reporter.reportWaiting(ctx, result.waiting)
@@ -138,7 +168,7 @@ func (w *wait) recordError(ctx context.Context, err error) error {
 	now := w.clock.Now()
 	w.conflicted = w.lastErr == nil && isConflict(err)
 	w.lastErr = err
-	w.observer.failedPolls++
+	w.observer.interruptions++
 	w.reporter.reportWaiting(ctx, slices.Concat([]string{text.Clean(err.Error())}, w.last.waiting))
 
 	if !isNotRetryable(err) {
@@ -156,7 +186,7 @@ func (w *wait) recordError(ctx context.Context, err error) error {
 
 // nextPoll returns a time for the next poll that may be sooner than the poll interval, or zero.
 func (w *wait) nextPoll() time.Time {
-	if w.conflicted {
+	if w.conflicted || w.needsDirect {
 		return w.clock.Now()
 	}
 	return w.stableUntil()

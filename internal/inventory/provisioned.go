@@ -19,7 +19,7 @@ func (o *Objects) readProvisioned(ctx context.Context, client *rancher.Client) e
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.Go(func() error { return o.readSpecs(ctx, client) })
 	if o.ClusterAPI.Empty() {
-		o.ClusterAPI, o.MachinesErr = client.ClusterAPI(ctx)
+		o.ClusterAPI, o.MachinesErr = readClusterAPI(ctx, client)
 	}
 	if o.MachinesErr == nil {
 		o.Machines, o.MachinesErr = client.ClusterMachines(ctx, o.ClusterAPI, o.Namespace, o.Name)

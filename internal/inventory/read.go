@@ -18,14 +18,15 @@ func Read(ctx context.Context, client *rancher.Client, facts *catalog.Catalog, i
 	return unread.Reread(ctx, client)
 }
 
-// Reread reads the same cluster directly into new Objects. It does not repeat requests whose answers never change.
+// Reread reads the same cluster into new Objects, through the client's cache if it has one.
+// It does not repeat requests whose answers never change.
 func (o *Objects) Reread(ctx context.Context, client *rancher.Client) (*Objects, error) {
-	management, err := client.Cluster(ctx, o.ID)
+	management, err := readManagement(ctx, client, o.ID)
 	if err != nil {
 		return nil, err
 	}
 	objects := NewObjects(management, o.Catalog)
-	if o.MachinesErr == nil {
+	if o.MachinesErr == nil || transport.IsForbidden(o.MachinesErr) {
 		objects.ClusterAPI = o.ClusterAPI
 	}
 	if err := readSettings(ctx, client, objects); err != nil {
@@ -51,7 +52,7 @@ func (o *Objects) Reread(ctx context.Context, client *rancher.Client) (*Objects,
 
 	objects.readProvenanceIfLowered(ctx, client)
 	if objects.UnreachableReason != "" {
-		objects.CachedNodes, err = client.CachedNodes(ctx, objects.ID)
+		objects.CachedNodes, err = o.lastKnownNodes(ctx, client)
 	} else if objects.UpgradesByPlans() {
 		// This error only becomes a finding, because readiness depends on the nodes alone.
 		objects.Plans, objects.PlansErr = rancher.Plans(ctx, client.Kube(objects.ID))
@@ -65,7 +66,7 @@ func (o *Objects) readKindObjects(ctx context.Context, client *rancher.Client) (
 	case o.Kind.IsProvisioned():
 		err = o.readProvisioned(ctx, client)
 	case o.Kind == version.KindRKE1:
-		o.Hosts, err = client.CachedNodes(ctx, o.ID)
+		o.Hosts, err = readHosts(ctx, client, o.ID)
 	}
 	return err
 }
@@ -76,7 +77,7 @@ func (o *Objects) readNodes(ctx context.Context, client *rancher.Client) error {
 	if err != nil {
 		return err
 	}
-	if o.APIServer, err = downstream.Version(ctx); err != nil {
+	if o.APIServer, err = readAPIServerVersion(ctx, client, o.ID, nodes); err != nil {
 		return err
 	}
 	o.Nodes, o.ReadAt = nodes, downstream.ServerTime()

@@ -51,7 +51,7 @@ func readSettings(ctx context.Context, client *rancher.Client, clusters ...*Obje
 	for _, objects := range clusters {
 		name := objects.neededSetting()
 		if _, isRead := settings[name]; name != "" && !isRead {
-			value, err := ReadOptionalSetting(ctx, client, name)
+			value, err := readSetting(ctx, client, name)
 			if err != nil {
 				return err
 			}

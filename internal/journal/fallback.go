@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
@@ -69,13 +71,23 @@ func (f *Fallback) FellBack() bool { return f.inRancher.unread != nil && f.inClu
 func (f *Fallback) Load(ctx context.Context) ([]byte, error) {
 	primary, secondary := &f.inRancher, &f.inCluster
 	var encoded, copied []byte
+	var reads sync.WaitGroup
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var copyErr error
+	reads.Go(func() {
+		copyErr = f.callCluster(ctx, func(ctx context.Context) (err error) {
+			copied, err = secondary.Load(ctx)
+			return err
+		})
+	})
 	if encoded, primary.unread = primary.Load(ctx); primary.unread != nil && !isDenied(primary.unread, primary.loaded) {
+		cancel()
+		reads.Wait()
 		return nil, primary.unread
 	}
-	secondary.unread = f.callCluster(ctx, func(ctx context.Context) (err error) {
-		copied, err = secondary.Load(ctx)
-		return err
-	})
+	reads.Wait()
+	secondary.unread = copyErr
 	primary.loaded = primary.loaded || primary.unread == nil
 	secondary.loaded = secondary.loaded || secondary.unread == nil
 	switch {
@@ -93,7 +105,16 @@ func (f *Fallback) Load(ctx context.Context) ([]byte, error) {
 // Save implements Store.
 func (f *Fallback) Save(ctx context.Context, encoded []byte) error {
 	primary, secondary := &f.inRancher, &f.inCluster
+	saveCopy := sync.OnceValue(func() error {
+		return f.callCluster(ctx, func(ctx context.Context) error { return secondary.save(ctx, encoded) })
+	})
+	var copying errgroup.Group
+	if primary.saved {
+		// A copy that is ahead of a failed save is no different from a save whose response was lost.
+		copying.Go(saveCopy)
+	}
 	err := primary.save(ctx, encoded)
+	_ = copying.Wait() // saveCopy returns that error again.
 	if err != nil && !isDenied(err, primary.saved) {
 		return err
 	}
@@ -101,8 +122,7 @@ func (f *Fallback) Save(ctx context.Context, encoded []byte) error {
 		// This is the only copy, so no time limit applies.
 		return secondary.save(ctx, encoded)
 	}
-	err = f.callCluster(ctx, func(ctx context.Context) error { return secondary.save(ctx, encoded) })
-	if err == nil || isDenied(err, secondary.saved) || isDenied(secondary.unread, secondary.loaded) {
+	if err = saveCopy(); err == nil || isDenied(err, secondary.saved) || isDenied(secondary.unread, secondary.loaded) {
 		return nil
 	}
 	return CopyFailed(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
@@ -89,12 +90,15 @@ func NewClusterPauseReader(client *rancher.Client, clusterID string, isDown func
 // Read returns the pauses that it found, even with an error. ErrUnavailable means that the token may read the
 // estate's pause nowhere, and ErrCopy that only the cluster itself did not answer.
 func (r *ClusterPauseReader) Read(ctx context.Context) (Pauses, error) {
-	estate, estateDenied, estateErr := r.estate.read(ctx)
-	own, ownDenied, ownErr := r.inRancher.read(ctx)
+	var reads sync.WaitGroup
+	own, ownDenied, ownErr := Pauses{}, false, error(nil)
+	reads.Go(func() { own, ownDenied, ownErr = r.inRancher.read(ctx) })
 	copied, copyDenied, copyErr := Pauses{}, false, errDown
 	if !r.isDown() {
-		copied, copyDenied, copyErr = r.inCluster.read(ctx)
+		reads.Go(func() { copied, copyDenied, copyErr = r.inCluster.read(ctx) })
 	}
+	estate, estateDenied, estateErr := r.estate.read(ctx)
+	reads.Wait()
 	found := Pauses{Estate: estate.Estate, Own: cmp.Or(own.Own, copied.Own)}
 	if estateErr != nil {
 		// Otherwise the copy is ignored: it is out of date if the cluster missed a resume, or was restored.

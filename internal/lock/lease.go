@@ -3,6 +3,7 @@ package lock
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -167,14 +168,19 @@ func describeClusterHolder(holder, cluster string) string {
 // Hold would not wait for it either.
 func (l *Lease) IsFree(ctx context.Context) bool {
 	isFree := func(holder string, err error) bool { return holder == "" && (err == nil || isRefusal(err)) }
-	free := isFree(l.inRancher.currentHolder(ctx))
-	holder, _, err := l.findConflict(ctx)
-	if free = free && isFree(holder, err); l.inCluster == nil {
-		return free
+	var reads sync.WaitGroup
+	inRancher, inCluster := false, true
+	reads.Go(func() { inRancher = isFree(l.inRancher.currentHolder(ctx)) })
+	if l.inCluster != nil {
+		reads.Go(func() {
+			ctx, cancel := context.WithTimeout(ctx, tunnelTimeout)
+			defer cancel()
+			inCluster = isFree(l.inCluster.currentHolder(ctx))
+		})
 	}
-	ctx, cancel := context.WithTimeout(ctx, tunnelTimeout)
-	defer cancel()
-	return isFree(l.inCluster.currentHolder(ctx)) && free
+	holder, _, err := l.findConflict(ctx)
+	reads.Wait()
+	return inRancher && inCluster && isFree(holder, err)
 }
 
 // Release implements Lock.

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -32,6 +33,8 @@ type leaseObject struct {
 	namespace, name, scope string
 	// written is the Lease as our last write left it, which saves reading it before the next.
 	written *coordinationv1.Lease
+	// foundFree is the Lease as currentHolder has just read it, if nobody held it. It saves that read too.
+	foundFree *coordinationv1.Lease
 	// renewedAt is when we last wrote it. It is zero if we never have.
 	renewedAt time.Time
 	// claimed is set from a write that may have been applied until the release.
@@ -62,6 +65,9 @@ func (o *leaseObject) currentHolder(ctx context.Context) (holder string, err err
 	if err != nil {
 		return "", err
 	}
+	if o.foundFree = nil; holderOf(lease) == "" {
+		o.foundFree = &lease
+	}
 	return o.liveHolder(lease), nil
 }
 
@@ -81,8 +87,9 @@ func isRefusal(err error) bool {
 
 func (o *leaseObject) tryToTake(ctx context.Context) (holder string, err error) {
 	// If anyone has written it since, its resourceVersion makes this fail.
-	if o.written != nil {
-		if err := o.claim(ctx, *o.written); !transport.IsConflict(err) && !transport.IsGone(err) {
+	known := cmp.Or(o.written, o.foundFree)
+	if o.foundFree = nil; known != nil {
+		if err := o.claim(ctx, *known); !transport.IsConflict(err) && !transport.IsGone(err) {
 			return "", err
 		}
 	}

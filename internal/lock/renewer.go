@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 )
 
@@ -83,7 +84,7 @@ func (r *Renewer) Renew(ctx context.Context) (holder string, err error) {
 
 func (r *Renewer) hold(ctx context.Context) (holder string, err error) {
 	asked := r.clock.Now()
-	holder, err = r.lock.Hold(ctx)
+	holder, err = r.lock.Hold(transport.Urgent(ctx))
 	r.last.Store(&Renewal{At: asked, Err: err})
 	return holder, err
 }
@@ -115,5 +116,5 @@ func (r *Renewer) Release(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)
 	defer cancel()
-	_ = r.lock.Release(ctx)
+	_ = r.lock.Release(transport.Urgent(ctx))
 }

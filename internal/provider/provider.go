@@ -11,6 +11,7 @@ package provider
 import (
 	"context"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -50,8 +51,12 @@ func (p *rancherUpgrade) Schema(_ context.Context, _ provider.SchemaRequest, res
 			"secret_key": optionalSecret("The second half of an API token. Defaults to `RANCHER_SECRET_KEY`."),
 			"ca_certs": optionalString(
 				"The PEM certificates to trust for Rancher, instead of the system's. Defaults to `RANCHER_CA_CERTS`."),
-			"insecure":      optionalBool("Do not verify Rancher's certificate. Defaults to `RANCHER_INSECURE`, or false."),
-			"poll_interval": optionalString("How often to poll a running hop. Defaults to `5s`.", positiveDuration),
+			"insecure": optionalBool("Do not verify Rancher's certificate. Defaults to `RANCHER_INSECURE`, or false."),
+			"poll_interval": optionalString(
+				"How often to poll what cannot be watched, such as a gate or a Rancher hop. Defaults to `5s`.", positiveDuration),
+			"max_requests_per_second": optionalNumber(
+				"The most requests that this provider sends to Rancher in a second, or 0 for no limit. Lock renewals never "+
+					"wait for it. Defaults to `RANCHER_MAX_REQUESTS_PER_SECOND`, or 100.", int64validator.AtLeast(0)),
 			"catalog_overrides": optionalString(
 				"JSON or YAML text that adds to, or corrects, the built-in catalog of releases and hazards."),
 			"docker":             dockerConnectionAttribute(),

@@ -16,6 +16,7 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/text"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
@@ -30,6 +31,7 @@ type providerModel struct {
 	CACerts          types.String `tfsdk:"ca_certs"`
 	Insecure         types.Bool   `tfsdk:"insecure"`
 	PollInterval     types.String `tfsdk:"poll_interval"`
+	MaxRequestRate   types.Int64  `tfsdk:"max_requests_per_second"`
 	CatalogOverrides types.String `tfsdk:"catalog_overrides"`
 
 	Docker           *dockerConnectionModel `tfsdk:"docker"`
@@ -114,14 +116,36 @@ func (m providerModel) connect(known *catalog.Catalog, providerVersion string) (
 	if err != nil {
 		return nil, err
 	}
+	requestsPerSecond, err := m.requestsPerSecond()
+	if err != nil {
+		return nil, err
+	}
 	config := rancher.Config{
 		URL:       m.url(),
 		Token:     token,
 		CACerts:   stringOrEnv(m.CACerts, "RANCHER_CA_CERTS"),
 		Insecure:  insecure,
 		UserAgent: "terraform-provider-rancherupgrade/" + providerVersion,
+
+		RequestsPerSecond: requestsPerSecond,
 	}
 	return upgrade.Connect(config, known, durationOr(m.PollInterval, driver.DefaultPollInterval))
+}
+
+func (m providerModel) requestsPerSecond() (int, error) {
+	const variable = "RANCHER_MAX_REQUESTS_PER_SECOND"
+	fromEnv := strings.TrimSpace(os.Getenv(variable))
+	switch {
+	case !m.MaxRequestRate.IsNull():
+		return int(m.MaxRequestRate.ValueInt64()), nil
+	case fromEnv == "":
+		return transport.DefaultRequestsPerSecond, nil
+	}
+	parsed, err := strconv.Atoi(fromEnv)
+	if err != nil || parsed < 0 {
+		return 0, fmt.Errorf("%s is %q: expected a whole number, or 0 for no limit", variable, fromEnv)
+	}
+	return parsed, nil
 }
 
 // token prefers either form in the configuration to either form in the environment.

@@ -65,6 +65,7 @@ func (a Apply) Run(ctx context.Context) (Outcome, error) {
 	if err := a.checkSteps(); err != nil {
 		return Outcome{SoakStarts: a.SoakStarts}, err
 	}
+	defer a.Estate.KeepWatchesOpen()()
 	r := newRun(a)
 	err := r.runAll(ctx)
 	outcome := r.tracker.finish()

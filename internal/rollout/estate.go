@@ -30,6 +30,8 @@ type Estate interface {
 	Server() Server
 	// Run runs a job's hops.
 	Run(ctx context.Context, job engine.Job, hops []driver.Hop) (engine.Result, error)
+	// KeepWatchesOpen keeps the watches that all clusters share from closing between two jobs.
+	KeepWatchesOpen() (release func())
 	// Record is where the rollout keeps its Record in Rancher.
 	Record() journal.Document[Record]
 	// Clock is the clock that jobs use.

@@ -15,6 +15,7 @@ type connection struct {
 
 // dropTunnel breaks the proxy for some node times, as a restarting control plane does.
 func (c *cluster) dropTunnel(nodeTimes float64) {
+	c.store.forgetHistory()
 	if until := c.sim.now.Add(c.sim.nodeTimes(nodeTimes)); until.After(c.tunnelDownUntil) {
 		c.tunnelDownUntil = until
 	}

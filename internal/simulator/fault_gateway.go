@@ -3,6 +3,7 @@ package simulator
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ func init() {
 	registerReplyFault("no_route", nil, func(*fault, *request) *reply { return pageNotFound() })
 	registerFault("cut_body", faultType{intercept: func(_ *fault, _ *request, serve func() *reply) *reply {
 		answer := *serve()
-		answer.cut = len(answer.body) > 0
+		answer.cut = len(answer.body) > 0 || answer.isStream()
 		return &answer
 	}})
 	for name, sign := range map[string]int{"date_ahead": 1, "date_behind": -1} {
@@ -35,11 +36,19 @@ func init() {
 	}
 }
 
-func (r *reply) reader() io.Reader {
-	if r.cut {
-		return io.MultiReader(bytes.NewReader(r.body[:len(r.body)/2]), iotest.ErrReader(io.ErrUnexpectedEOF))
+func (r *reply) isStream() bool { return r.watch != nil || r.relayed != nil }
+
+// open returns the body as the client reads it.
+func (r *reply) open(ctx context.Context) io.ReadCloser {
+	switch {
+	case r.cut:
+		return io.NopCloser(io.MultiReader(bytes.NewReader(r.body[:len(r.body)/2]), iotest.ErrReader(io.ErrUnexpectedEOF)))
+	case r.watch != nil:
+		return r.watch.open(ctx)
+	case r.relayed != nil:
+		return r.relayed
 	}
-	return bytes.NewReader(r.body)
+	return io.NopCloser(bytes.NewReader(r.body))
 }
 
 // FaultyTransport is [Simulator.Transport] with a fault that affects every request sent through it, including those
@@ -64,6 +73,10 @@ func (t faultyTransport) RoundTrip(in *http.Request) (*http.Response, error) {
 		response, err := s.Transport().RoundTrip(in)
 		if err != nil {
 			return &reply{broken: err}
+		}
+		if r.isWatch() && response.StatusCode == http.StatusOK {
+			context.AfterFunc(in.Context(), func() { _ = response.Body.Close() }) // The fault may drop this reply.
+			return &reply{status: response.StatusCode, header: response.Header, relayed: response.Body}
 		}
 		body, err := io.ReadAll(response.Body)
 		return &reply{

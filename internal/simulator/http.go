@@ -120,7 +120,7 @@ func (s *Simulator) answer(r *request) *reply {
 	default:
 		answer = s.intercept(r, func() *reply { return s.route(r) })
 	}
-	s.report.Requests++
+	s.report.count(r)
 	s.report.Bytes += len(answer.body)
 	if s.revision != before {
 		s.report.Mutations++
@@ -200,8 +200,28 @@ func (s *Simulator) serveHTTP(w http.ResponseWriter, r *http.Request, direct boo
 		w.Header().Set("Content-Length", strconv.Itoa(len(answer.body)))
 	}
 	w.WriteHeader(answer.status)
-	_, _ = io.Copy(w, answer.reader()) // An error means that the client has disconnected.
+	body := answer.open(r.Context())
+	defer body.Close()
+	if answer.watch == nil {
+		_, _ = io.Copy(w, body) // An error means that the client has disconnected.
+		return
+	}
+	stream := flushingWriter{w}
+	_ = stream.flush() // The next write reports an error.
+	if _, err := io.Copy(stream, body); err != nil {
+		panic(http.ErrAbortHandler)
+	}
 }
+
+// flushingWriter sends each line of a watch at once.
+type flushingWriter struct{ http.ResponseWriter }
+
+func (w flushingWriter) Write(line []byte) (int, error) {
+	n, err := w.ResponseWriter.Write(line)
+	return n, errors.Join(err, w.flush())
+}
+
+func (w flushingWriter) flush() error { return http.NewResponseController(w.ResponseWriter).Flush() }
 
 func (s *Simulator) headerOf(answer *reply) http.Header {
 	header := http.Header{"Date": {s.clock().UTC().Format(http.TimeFormat)}}
@@ -226,10 +246,14 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (s *Simulator) responseOf(r *http.Request, answer *reply) *http.Response {
+	length := int64(len(answer.body))
+	if answer.isStream() {
+		length = -1
+	}
 	return &http.Response{
 		Status: fmt.Sprintf("%d %s", answer.status, http.StatusText(answer.status)), StatusCode: answer.status,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Request: r, Header: s.headerOf(answer),
-		Body: io.NopCloser(answer.reader()), ContentLength: int64(len(answer.body)),
+		Body: answer.open(r.Context()), ContentLength: length,
 	}
 }
 

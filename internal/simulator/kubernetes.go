@@ -91,6 +91,9 @@ func (c *cluster) serveKubernetes(r *request, path string) *reply {
 	asked := t.accessRequest
 	if t.verb == "list" {
 		asked.name, _ = selector.RequiresExactMatch("metadata.name")
+		if r.isWatch() {
+			asked.verb = "watch"
+		}
 	}
 	if !c.sim.allows(r.token, c, asked) {
 		return asked.forbidden(r.token.user).kubernetes()
@@ -175,9 +178,6 @@ func (st *store) render(t target, e *entry) []byte {
 }
 
 func (st *store) serveList(r *request, t target, byField fields.Selector) *reply {
-	if r.query.Has("watch") {
-		return (&apiError{http.StatusMethodNotAllowed, "MethodNotAllowed", "the simulator serves no watches"}).kubernetes()
-	}
 	byLabel, err := labels.Parse(r.query.Get("labelSelector"))
 	if err != nil {
 		return badRequest(err.Error()).kubernetes()
@@ -191,6 +191,11 @@ func (st *store) serveList(r *request, t target, byField fields.Selector) *reply
 			return badRequest("field label not supported: " + term.Field).kubernetes()
 		}
 	}
+	if r.isWatch() {
+		return st.serveWatch(r, t, byLabel, byField)
+	}
+	st.keepHistory(t.resource)
+
 	listMeta := Object{"resourceVersion": strconv.Itoa(st.sim.revision)}
 	if t.resource.is(custom) {
 		listMeta["continue"] = ""

@@ -54,6 +54,7 @@ func (s *Simulator) advance(to time.Time) {
 		heap.Pop(&s.queue)
 		s.now = event.due
 		event.run()
+		s.dropCutOffWatches()
 	}
 	s.now = to
 }

@@ -155,7 +155,8 @@ func TestControl_Endpoints_ChangeClustersAndFaults(t *testing.T) {
 		refusal := b.call(http.StatusBadRequest, http.MethodPost, "/sim/faults?cluster=nope", "{type: paused}")
 		wantText(t, refusal.str("error"), `no cluster "nope"`)
 		expectEqual(t, "report", b.call(http.StatusOK, http.MethodGet, "/sim/report", nil).text,
-			fmt.Sprintf(`{"requests":4,"bytes":%d,"mutations":0,"violations":[],"events":[]}`, b.Report().Bytes))
+			fmt.Sprintf(`{"requests":4,"watches":0,"leases":0,"bytes":%d,"mutations":0,"violations":[],"events":[]}`,
+				b.Report().Bytes))
 	})
 }
 

@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"strconv"
@@ -19,6 +20,9 @@ type reply struct {
 	broken error
 	// cut ends the connection halfway through the body.
 	cut bool
+	// watch, if set, streams the body. So does relayed, which is another reply's.
+	watch   *watch
+	relayed io.ReadCloser
 }
 
 var (

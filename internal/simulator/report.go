@@ -1,10 +1,16 @@
 package simulator
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Report is what clients have done to the simulator. GET /sim/report returns it.
 type Report struct {
 	Requests int `json:"requests"`
+	// Watches and Leases count those of the requests that open a watch, and that are about a Lease.
+	Watches int `json:"watches"`
+	Leases  int `json:"leases"`
 	// Bytes counts the bodies of responses.
 	Bytes int `json:"bytes"`
 	// Mutations counts the requests that changed anything.
@@ -36,6 +42,16 @@ type Violation struct {
 	Rule    string `json:"rule"`
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
+}
+
+func (r *Report) count(made *request) {
+	r.Requests++
+	if made.isWatch() {
+		r.Watches++
+	}
+	if strings.Contains(made.path, "/coordination.k8s.io/") {
+		r.Leases++
+	}
 }
 
 const rancherSubject = "rancher"

@@ -3,8 +3,8 @@
 // ready for a while after a write, and is unreachable while control planes restart.
 // It records what clients do to it, including unsafe writes, in a [Report].
 //
-// It starts no goroutines. Timed events wait in a queue that each request
-// advances, so inside testing/synctest hours pass at once.
+// It keeps no goroutine running. Timed events wait in a queue that each request advances, as does a timer while a
+// watch is open. So inside testing/synctest hours pass at once.
 package simulator
 
 import (
@@ -40,6 +40,8 @@ type Simulator struct {
 	requestFaults []*fault
 	lastLists     map[string]*reply // for stale_list
 	report        Report
+	watches       []*watch
+	alarm         *time.Timer  // see advanceForWatches
 	gzip          *gzip.Writer // see zipper
 
 	// docker is the engine that runs Rancher, if it is installed so. It takes the lock itself.
@@ -104,7 +106,11 @@ func (s *Simulator) populate() error {
 func (s *Simulator) lock() (unlock func()) {
 	s.mu.Lock()
 	s.advance(s.clock())
-	return s.mu.Unlock
+	return func() {
+		s.dropCutOffWatches()
+		s.advanceForWatches()
+		s.mu.Unlock()
+	}
 }
 
 func (s *Simulator) clock() time.Time { return time.Now().Add(s.scenario.ClockSkew) }

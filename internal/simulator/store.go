@@ -25,6 +25,7 @@ type table struct {
 	entries map[string]*entry
 	keys    []string
 	owned   map[string][]string // keys, by the value of an ownerLabel
+	history *history            // nil until a client lists or watches the resource
 }
 
 // Every cluster's Machines and snapshots share a namespace. Indexing these
@@ -181,16 +182,21 @@ func (st *store) put(r *resource, o Object) {
 		m["generation"] = 1
 	}
 	e := &entry{namespace: o.namespace(), name: o.name(), labels: o.stringMap("metadata", "labels"), data: encode(o)}
-	t := st.tables[r]
-	if t == nil {
-		t = &table{entries: map[string]*entry{}, owned: map[string][]string{}}
-		st.tables[r] = t
-	}
-	if old := t.entries[e.key()]; old != nil {
+	t := st.table(r)
+	old := t.entries[e.key()]
+	if old != nil {
 		t.reindex(old, withoutKey)
 	}
 	t.entries[e.key()], t.keys = e, withKey(t.keys, e.key())
 	t.reindex(e, withKey)
+	st.publish(r, old, e)
+}
+
+func (st *store) table(r *resource) *table {
+	if st.tables[r] == nil {
+		st.tables[r] = &table{entries: map[string]*entry{}, owned: map[string][]string{}}
+	}
+	return st.tables[r]
 }
 
 // edit changes an object in place. It does nothing if the object is absent,
@@ -217,6 +223,7 @@ func (st *store) remove(r *resource, namespace, name string) {
 	t.reindex(e, withoutKey)
 	t.keys = withoutKey(t.keys, e.key())
 	delete(t.entries, e.key())
+	st.publish(r, e, nil)
 	if r == namespaceResource {
 		for contained := range st.tables {
 			st.removeAll(contained, name, nil)

@@ -33,8 +33,8 @@ var notReplayed = map[string]string{
 	"imported-v3-put-version-guards": "compared by its effects, in kinds_test.go",
 	"v3-token-create":                "tokens are made by the scenario",
 	"v3-crtb-create":                 "users hold their roles without stored bindings",
-	"-subscribe":                     "there are no watches",
-	"-watch":                         "there are no watches",
+	"-subscribe":                     "the provider opens no WebSocket",
+	"-watch":                         "compared line by line, in watch_test.go",
 	"releases-rke2-channels":         "the provider reads no channels",
 	"v3-crtb-list":                   "users hold their roles without stored bindings",
 }

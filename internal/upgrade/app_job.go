@@ -9,6 +9,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
 	appcheck "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/app"
 	servercheck "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/server"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver/app"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/engine"
@@ -28,12 +29,15 @@ func (e *Estate) AppJob(
 	target inventory.Cluster, chart string, named NamedApp, settings driver.Settings, waitFor ...addon.Workload,
 ) engine.Job {
 	cluster := e.ClusterJob(target, settings)
-	appDriver := e.appDriver(target, chart, named, cluster.Settings, cluster.Driver)
+	cache := e.Client.NewCache(cluster.Settings.PollInterval)
+	appDriver := e.appDriver(target, chart, named, cluster.Settings, cluster.Driver, cache)
 	store := journal.ForApp(e.Client, target.ID, chart)
 
 	job := cluster
 	job.Subject = finding.App(target.Name, chart)
 	job.Driver, job.VersionRules = appDriver, app.VersionRules{}
+	// An app's checks and Resolve wait for its ClusterRepo, so they must see each change.
+	job.Watch, job.ShareReads = cache, nil
 	job.Journal, job.Sinks = store, []event.Sink{event.Kubernetes(store)}
 	job.Inspector = app.Inspector{
 		Driver: appDriver, WaitFor: waitFor, Cluster: cluster.Inspector.(driver.Comparer),
@@ -47,10 +51,11 @@ func (e *Estate) AppJob(
 
 func (e *Estate) appDriver(
 	target inventory.Cluster, chart string, named NamedApp, settings driver.Settings, cluster driver.Driver,
+	cache *watch.Cache,
 ) *app.Driver {
 	spec := app.Spec{Cluster: target, Chart: chart, Repository: named.Repository, HopValues: named.HopValues}
 	return app.New(spec, app.Deps{
-		Client: e.Client, Catalog: e.Catalog, Clock: e.Clock, Settings: settings,
+		Client: e.Client, Cache: cache, Catalog: e.Catalog, Clock: e.Clock, Settings: settings,
 		Indexes: &e.indexes, Registries: e.chartRegistries(), ObserveCluster: cluster.Observe,
 	})
 }

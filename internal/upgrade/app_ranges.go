@@ -113,11 +113,11 @@ func (c appRangeCheck) ofCluster(
 	if len(request.Apps.Installed) == 0 {
 		return unknown
 	}
-	server, err := c.estate.Client.Server(ctx)
+	running, err := c.estate.Client.Version(ctx)
 	if err != nil {
 		return []finding.Finding{appOutOfRange.Unknown(cluster.Subject(), err, "get on Rancher's settings")}
 	}
-	request.Server.Version, request.Clusters[0].Version = server.Version, hops[0].From
+	request.Server.Version, request.Clusters[0].Version = running, hops[0].From
 	return c.judge(request, version.Kubernetes, hops, wholeRoute)
 }
 

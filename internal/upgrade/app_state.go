@@ -51,7 +51,7 @@ func (e *Estate) appState(
 func (e *Estate) observeApp(
 	ctx context.Context, target inventory.Cluster, chart string, record journal.Record, settings driver.Settings,
 ) (driver.State, error) {
-	appDriver := e.appDriver(target, chart, NamedApp{}, settings, e.clusterDriver(target, settings.Accept))
+	appDriver := e.appDriver(target, chart, NamedApp{}, settings, e.clusterDriver(target, settings.Accept), nil)
 	observed, err := appDriver.Observe(ctx)
 	if err != nil {
 		return driver.State{}, err

@@ -1,6 +1,7 @@
 package upgrade
 
 import (
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver/cluster"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver/cluster/hosted"
@@ -30,7 +31,14 @@ func newClusterDriver(deps cluster.Deps, objects *inventory.Objects) cluster.Dri
 
 // clusterDriver returns a driver that has not read its cluster yet.
 func (e *Estate) clusterDriver(target inventory.Cluster, accept finding.Acceptances) cluster.Driver {
-	deps := cluster.Deps{Client: e.Client, Accept: accept}
+	return e.cachedClusterDriver(target, accept, nil)
+}
+
+// cachedClusterDriver is clusterDriver for a run that waits. The cache may be nil.
+func (e *Estate) cachedClusterDriver(
+	target inventory.Cluster, accept finding.Acceptances, cache *watch.Cache,
+) cluster.Driver {
+	deps := cluster.Deps{Client: e.Client, Cache: cache, Accept: accept}
 	return newClusterDriver(deps, &inventory.Objects{Cluster: target, Catalog: e.Catalog})
 }
 

@@ -70,23 +70,26 @@ func (e *Estate) IsGone(ctx context.Context, clusterID string) bool {
 func (e *Estate) ClusterJob(target inventory.Cluster, settings driver.Settings, waitFor ...addon.Workload) engine.Job {
 	settings.PollInterval = e.PollInterval
 	settings = settings.WithDefaults()
-	clusterDriver := e.clusterDriver(target, settings.Accept)
+	cache := e.Client.NewCache(settings.PollInterval)
+	clusterDriver := e.cachedClusterDriver(target, settings.Accept, cache)
 	store := journal.WithFallback(e.Client, target.ID)
 	store.IsDown = func() bool { return clusterDriver.Objects().UnreachableReason != "" }
 	inspector := e.clusterInspector(clusterDriver.Objects, settings)
-	inspector.WaitFor = waitFor
+	inspector.Cache, inspector.WaitFor = cache, waitFor
 	inspector.JournalInCluster = store.FellBack
 	return engine.Job{
-		Subject:   target.Subject(),
-		Driver:    clusterDriver,
-		Inspector: inspector,
-		Pause:     e.clusterPauseCheck(target, store.IsDown),
-		Journal:   store,
-		Lock:      lock.WithFallback(e.Client, e.Clock, target.ID, settings.LockTTL),
-		Clock:     e.Clock,
-		Sinks:     []event.Sink{event.Kubernetes(store)},
-		ClockLag:  e.ClockLag,
-		Settings:  settings,
+		Subject:    target.Subject(),
+		Driver:     clusterDriver,
+		Inspector:  inspector,
+		Watch:      cache,
+		ShareReads: transport.ShareReads,
+		Pause:      e.clusterPauseCheck(target, store.IsDown),
+		Journal:    store,
+		Lock:       lock.WithFallback(e.Client, e.Clock, target.ID, settings.LockTTL),
+		Clock:      e.Clock,
+		Sinks:      []event.Sink{event.Kubernetes(store)},
+		ClockLag:   e.ClockLag,
+		Settings:   settings,
 	}
 }
 

@@ -73,6 +73,9 @@ func (e RolloutEstate) Server() rollout.Server {
 	return rolloutServer{estate: e.Estate, install: e.install}
 }
 
+// KeepWatchesOpen implements rollout.Estate.
+func (e RolloutEstate) KeepWatchesOpen() (release func()) { return e.Client.KeepWatchesOpen() }
+
 // Record implements rollout.Estate.
 func (e RolloutEstate) Record() journal.Document[rollout.Record] { return e.rolloutRecord() }
 

@@ -7,8 +7,11 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 )
@@ -66,4 +69,23 @@ func (c chart) notInstalled(evidence check.Evidence) finding.Finding {
 	evidence.Remedy = fmt.Sprintf("Read the log of the Job's pod: `kubectl -n %s logs job/%s`.",
 		c.Metadata.Namespace, c.jobName())
 	return evidence.Finding(notInstalled)
+}
+
+// RunningJobs names the Jobs of the packaged add-ons that have not ended. Inspect reports a list that fails.
+func RunningJobs(ctx context.Context, api kube.Client) (names []string) {
+	type job struct {
+		Metadata struct{ Name string }
+		Status   struct {
+			Succeeded  int
+			Conditions rancher.Conditions
+		}
+	}
+	ofAddons := metav1.ListOptions{LabelSelector: "helmcharts.helm.cattle.io/chart"}
+	jobs, _ := kube.As[job](api.Jobs(metav1.NamespaceSystem)).List(ctx, ofAddons)
+	for _, listed := range jobs {
+		if listed.Status.Succeeded == 0 && !listed.Status.Conditions.Get(string(batchv1.JobFailed)).IsTrue() {
+			names = append(names, listed.Metadata.Name)
+		}
+	}
+	return names
 }

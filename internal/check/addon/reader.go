@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -46,6 +48,9 @@ func (r *reader) discover(
 	groupVersion, err := schema.ParseGroupVersion(apiVersion)
 	if err != nil {
 		return resource, false, fmt.Errorf("%s: %w", apiVersion, errNotServed)
+	}
+	if groupVersion == appsv1.SchemeGroupVersion && slices.Contains(workloadKinds, kind) {
+		return groupVersion.WithResource(strings.ToLower(kind) + "s"), true, nil
 	}
 	resources, err := check.Once(&r.cache, apiVersion, func() ([]metav1.APIResource, error) {
 		return r.api.Resources(ctx, groupVersion)

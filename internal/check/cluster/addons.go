@@ -6,6 +6,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/workload"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/inventory"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
@@ -27,8 +28,7 @@ func init() {
 func InspectAddons(
 	ctx context.Context, client *rancher.Client, target inventory.Cluster, ignored workload.IgnoredNodes,
 ) []finding.Finding {
-	// Only RKE2 and K3s have a Helm controller, but a generic cluster may be either.
-	if target.Kind.IsHosted() || target.Kind == version.KindRKE1 {
+	if !mayHaveAddons(target) {
 		return nil
 	}
 	return addon.Inspect(ctx, client.Kube(target.ID), target.Name, ignored)
@@ -46,4 +46,20 @@ func (in *input) nodesWithoutPods() (ignored workload.IgnoredNodes) {
 		ignored.Transient = append(ignored.Transient, node.Metadata.Name)
 	}
 	return ignored
+}
+
+var _ driver.JobWatcher = Inspector{}
+
+// RunningJobs implements driver.JobWatcher. An upgraded server runs the Job of each add-on again.
+func (i Inspector) RunningJobs(ctx context.Context) []string {
+	target := i.Objects().Cluster
+	if !mayHaveAddons(target) {
+		return nil
+	}
+	return addon.RunningJobs(ctx, i.Client.WithCache(i.Cache).Kube(target.ID))
+}
+
+// mayHaveAddons reports a cluster that may have a Helm controller. RKE2 and K3s do, and a generic one may be either.
+func mayHaveAddons(target inventory.Cluster) bool {
+	return !target.Kind.IsHosted() && target.Kind != version.KindRKE1
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
@@ -20,7 +21,9 @@ var journalInCluster = finding.MustRule(finding.StageCheck, "journal-in-cluster"
 
 // Inspector is a cluster's driver.Inspector.
 type Inspector struct {
-	Client   *rancher.Client
+	Client *rancher.Client
+	// Cache may be nil.
+	Cache    *watch.Cache
 	Catalog  *catalog.Catalog
 	Clock    clock.Clock
 	Settings driver.Settings

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -100,8 +101,13 @@ func (r *reader) read(
 		return err
 	}
 	api, cache := r.api(selector)
-	if err := request(ctx, api, selector, limit, visit); !transport.IsGone(err) {
+	err := request(ctx, api, selector, limit, visit)
+	if !transport.IsGone(err) {
 		return err
+	}
+	// Only a resource that is served under that path names the object in its error.
+	if selector.Namespace != "" && selector.Name != "" && strings.Contains(err.Error(), strconv.Quote(selector.Name)) {
+		return nil
 	}
 	groupVersion := selector.Resource.GroupVersion()
 	// Without discovery, the 404 stands.

@@ -96,8 +96,8 @@ func CheckHopFinished(ctx context.Context, client *rancher.Client) []finding.Fin
 	}
 	if !hop.Written() {
 		// The run was killed around its write, so only the server knows whether the write happened.
-		running, err := client.Server(ctx)
-		if err != nil || !running.Version.Matches(hop.To) {
+		running, err := client.Version(ctx)
+		if err != nil || !running.Matches(hop.To) {
 			return OverlapUnknown(HopUnfinished, finding.Server, err, "get on Rancher's settings")
 		}
 	}

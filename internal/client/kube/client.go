@@ -34,17 +34,22 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 )
 
 // acceptJSON also allows the plain text of metrics and logs. client-go would otherwise prefer protobuf.
 const acceptJSON = "application/json, */*"
 
-// Client is one cluster's API. It holds no connection or cache of its own, so it costs nothing to make or copy.
+// Client is one cluster's API. It holds no connection of its own, so it costs nothing to make or copy.
 type Client struct {
 	transport *transport.Client
 	// prefix is the path of the cluster in Rancher's proxy, or empty.
 	prefix     string
 	downstream bool
+	// cache may be nil.
+	cache *watch.Cache
+	// streams is set for one request that is a watch.
+	streams bool
 }
 
 // ThroughProxy returns the API that Rancher serves under prefix. A downstream cluster is reached through a tunnel.
@@ -80,6 +85,7 @@ func (c Client) request(method string) *rest.Request {
 	content := rest.ClientContentConfig{
 		AcceptContentTypes: acceptJSON,
 		ContentType:        runtime.ContentTypeJSON,
+		Negotiator:         eventDecoding{},
 	}
 	httpClient := &http.Client{Transport: roundTripperFunc(c.sendOwn)}
 	return rest.NewRequestWithClient(base, "", content, httpClient).Verb(method).MaxRetries(0)

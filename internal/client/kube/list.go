@@ -25,6 +25,9 @@ func WithLabel(key, value string) metav1.ListOptions {
 
 // List reads a whole list. With an error, it returns the items of the pages before.
 func (r Resource[T]) List(ctx context.Context, options metav1.ListOptions) ([]T, error) {
+	if r.client.cache != nil {
+		return r.listCached(ctx, options)
+	}
 	var all []T
 	err := r.Each(ctx, options, func(item T) error {
 		all = append(all, item)
@@ -54,8 +57,21 @@ type page[T any] struct {
 
 func isListKind(kind string) bool { return strings.HasSuffix(kind, "List") }
 
-// each does not use client-go's pager, which fetches pages ahead of the visitor and has no limit on their number.
 func (r Resource[T]) each(ctx context.Context, options metav1.ListOptions, accept string, visit func(T) error) error {
+	return eachPage(ctx, r.collection, options, accept, func(read page[T]) error {
+		for _, item := range read.Items {
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// eachPage does not use client-go's pager, which fetches pages ahead of the visitor and has no limit on their number.
+func eachPage[T any](
+	ctx context.Context, r collection, options metav1.ListOptions, accept string, visit func(page[T]) error,
+) error {
 	first, err := r.request(http.MethodGet)
 	if err != nil {
 		return err
@@ -64,24 +80,24 @@ func (r Resource[T]) each(ctx context.Context, options metav1.ListOptions, accep
 	path := r.client.transport.PathOf(asHTTP(ctx, http.MethodGet, first))
 	return transport.EachPage(path, func(cursor string) (string, error) {
 		options.Continue = cursor
-		request, err := r.request(http.MethodGet)
+		read, err := readPage[T](ctx, r, options, accept)
 		if err != nil {
 			return "", err
 		}
-		withOptions(request, &options)
-		request.SetHeader("Accept", accept)
-		page, err := do[page[T]](ctx, r.client, http.MethodGet, request)
-		if err != nil {
-			return "", err
-		}
-		if !isListKind(page.Kind) {
-			return "", r.client.transport.WrongShape(path)
-		}
-		for _, item := range page.Items {
-			if err := visit(item); err != nil {
-				return "", err
-			}
-		}
-		return page.Metadata.Continue, nil
+		return read.Metadata.Continue, visit(read)
 	})
+}
+
+func readPage[T any](ctx context.Context, r collection, options metav1.ListOptions, accept string) (page[T], error) {
+	request, err := r.request(http.MethodGet)
+	if err != nil {
+		return page[T]{}, err
+	}
+	withOptions(request, &options)
+	request.SetHeader("Accept", accept)
+	read, err := do[page[T]](ctx, r.client, http.MethodGet, request)
+	if err == nil && !isListKind(read.Kind) {
+		err = r.client.transport.WrongShape(r.client.transport.PathOf(asHTTP(ctx, http.MethodGet, request)))
+	}
+	return read, err
 }

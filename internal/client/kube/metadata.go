@@ -11,7 +11,7 @@ import (
 // GetMetadata is Get for the metadata alone. The server leaves out the rest, so a Secret's data is never sent.
 func (r Resource[T]) GetMetadata(ctx context.Context, name string) (metav1.ObjectMeta, error) {
 	const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1, application/json"
-	object, err := As[metav1.PartialObjectMetadata](r).call(ctx, http.MethodGet, []string{name}, nil,
+	object, err := call[metav1.PartialObjectMetadata](ctx, r.collection, http.MethodGet, []string{name}, nil,
 		func(request *rest.Request) { request.SetHeader("Accept", accept) })
 	return object.ObjectMeta, err
 }

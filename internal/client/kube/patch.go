@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,7 +41,7 @@ func (r Resource[T]) MergePatch(ctx context.Context, name string, patch any, opt
 	if options.Subresource != "" {
 		target = append(target, options.Subresource)
 	}
-	return r.call(ctx, http.MethodPatch, target, patch, func(request *rest.Request) {
+	stored, err := call[withJSON[T]](ctx, r.collection, http.MethodPatch, target, patch, func(request *rest.Request) {
 		request.SetHeader("Content-Type", string(types.MergePatchType))
 		query := metav1.PatchOptions{FieldManager: options.FieldManager}
 		if options.DryRun {
@@ -48,11 +49,25 @@ func (r Resource[T]) MergePatch(ctx context.Context, name string, patch any, opt
 		}
 		withOptions(request, &query)
 	})
+	if err == nil && !options.DryRun {
+		r.client.cache.Written(r.kind(), stored.encoded)
+	}
+	return stored.object, err
+}
+
+type withJSON[T any] struct {
+	object  T
+	encoded []byte
+}
+
+func (w *withJSON[T]) UnmarshalJSON(encoded []byte) error {
+	w.encoded = bytes.Clone(encoded)
+	return json.Unmarshal(encoded, &w.object)
 }
 
 // JSONPatch sends a list of JSON Patch operations, and returns the object as it was stored.
 func (r Resource[T]) JSONPatch(ctx context.Context, name string, operations any) (T, error) {
-	return r.call(ctx, http.MethodPatch, []string{name}, operations, func(request *rest.Request) {
+	return call[T](ctx, r.collection, http.MethodPatch, []string{name}, operations, func(request *rest.Request) {
 		request.SetHeader("Content-Type", string(types.JSONPatchType))
 	})
 }

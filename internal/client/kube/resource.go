@@ -17,63 +17,71 @@ import (
 )
 
 // Resource is the objects of one kind in one namespace, decoded as T.
-type Resource[T any] struct {
+type Resource[T any] struct{ collection }
+
+// collection is a Resource without its type.
+type collection struct {
 	client    Client
 	resource  schema.GroupVersionResource
 	namespace string
+	// sharesWatch is set by WithSharedWatch.
+	sharesWatch bool
 }
 
 // For returns a resource of any kind. T is any type that encoding/json can decode the object into.
 // The namespace is empty for a kind that has none, and for a list across all namespaces.
 func For[T any](client Client, resource schema.GroupVersionResource, namespace string) Resource[T] {
-	return Resource[T]{client: client, resource: resource, namespace: namespace}
+	return Resource[T]{collection{client: client, resource: resource, namespace: namespace}}
 }
 
 // As returns the same resource, decoded as another type: kube.As[smallNode](cluster.Nodes()).
 func As[T, From any](from Resource[From]) Resource[T] {
-	return For[T](from.client, from.resource, from.namespace)
+	return Resource[T]{from.collection}
 }
 
 // Get reads one object.
 func (r Resource[T]) Get(ctx context.Context, name string) (T, error) {
-	return r.call(ctx, http.MethodGet, []string{name}, nil, nil)
+	if r.client.cache != nil {
+		return r.getCached(ctx, name)
+	}
+	return call[T](ctx, r.collection, http.MethodGet, []string{name}, nil, nil)
 }
 
 // Create adds an object, and returns it as it was stored. A custom resource needs its apiVersion and kind.
 func (r Resource[T]) Create(ctx context.Context, object T) (T, error) {
-	return r.call(ctx, http.MethodPost, nil, object, nil)
+	return call[T](ctx, r.collection, http.MethodPost, nil, object, nil)
 }
 
 // DryRunCreate sends an object through validation and admission, and stores nothing.
 func (r Resource[T]) DryRunCreate(ctx context.Context, object T) (T, error) {
-	return r.call(ctx, http.MethodPost, nil, object, func(request *rest.Request) {
+	return call[T](ctx, r.collection, http.MethodPost, nil, object, func(request *rest.Request) {
 		withOptions(request, &metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	})
 }
 
 // Update replaces an object. Its resourceVersion, if set, is a precondition.
 func (r Resource[T]) Update(ctx context.Context, name string, object T) (T, error) {
-	return r.call(ctx, http.MethodPut, []string{name}, object, nil)
+	return call[T](ctx, r.collection, http.MethodPut, []string{name}, object, nil)
 }
 
 // Delete removes an object.
 func (r Resource[T]) Delete(ctx context.Context, name string) error {
 	// The response is the object or a Status.
-	_, err := As[struct{}](r).call(ctx, http.MethodDelete, []string{name}, nil, nil)
+	_, err := call[struct{}](ctx, r.collection, http.MethodDelete, []string{name}, nil, nil)
 	return err
 }
 
 // DeleteWithDependents is Delete for a kind, such as Job, whose pods would otherwise stay.
 func (r Resource[T]) DeleteWithDependents(ctx context.Context, name string) error {
-	_, err := As[struct{}](r).call(ctx, http.MethodDelete, []string{name}, nil, func(request *rest.Request) {
+	_, err := call[struct{}](ctx, r.collection, http.MethodDelete, []string{name}, nil, func(request *rest.Request) {
 		request.Param("propagationPolicy", string(metav1.DeletePropagationBackground))
 	})
 	return err
 }
 
 // call makes one request. The target is empty, a name, or a name and a subresource. body and adjust may be nil.
-func (r Resource[T]) call(
-	ctx context.Context, method string, target []string, body any, adjust func(*rest.Request),
+func call[T any](
+	ctx context.Context, r collection, method string, target []string, body any, adjust func(*rest.Request),
 ) (T, error) {
 	var zero T
 	request, err := r.request(method, target...)
@@ -93,7 +101,7 @@ func (r Resource[T]) call(
 	return do[T](ctx, r.client, method, request)
 }
 
-func (r Resource[T]) request(method string, target ...string) (*rest.Request, error) {
+func (r collection) request(method string, target ...string) (*rest.Request, error) {
 	root := rootOf(r.resource.GroupVersion())
 	names := slices.Clone(root)
 	if r.namespace != "" {

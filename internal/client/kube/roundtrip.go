@@ -31,9 +31,12 @@ func (c Client) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // sendOwn sends a request of this package's.
 func (c Client) sendOwn(request *http.Request) (*http.Response, error) {
+	if c.streams {
+		return c.openStream(request)
+	}
 	return c.send(request, func(request *http.Request, body []byte) error {
 		if isPageRequest(request) && transport.IsLargeObject(body) {
-			return nil // Resource.each checks it.
+			return nil // readPage checks it.
 		}
 		return c.checkShape(request, body)
 	})
@@ -74,6 +77,8 @@ func (c Client) sendAndRead(request *http.Request, read func(*http.Response) err
 		Read:       read,
 		Downstream: c.downstream,
 		IsUnserved: func(ctx context.Context) bool { return c.isUnserved(ctx, c.apiPath(request)) },
+		StoresNothing: request.Method == http.MethodPost &&
+			(request.URL.Query().Has("dryRun") || strings.HasSuffix(request.URL.Path, "accessreviews")),
 	})
 }
 

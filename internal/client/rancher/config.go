@@ -31,7 +31,9 @@ type Config struct {
 	Insecure bool
 	// RetryWait is the first pause before a read is retried. Each later one is twice as long.
 	RetryWait time.Duration
-	UserAgent string
+	// RequestsPerSecond is zero for no limit.
+	RequestsPerSecond int
+	UserAgent         string
 	// Transport replaces the network, and with it CACerts and Insecure.
 	Transport http.RoundTripper
 }

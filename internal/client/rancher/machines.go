@@ -63,5 +63,5 @@ func (c *Client) ClusterMachines(
 	ctx context.Context, clusterAPI schema.GroupVersion, namespace, clusterName string,
 ) ([]Machine, error) {
 	machines := kube.For[Machine](c.Local(), clusterAPI.WithResource("machines"), namespace)
-	return machines.List(ctx, kube.WithLabel("cluster.x-k8s.io/cluster-name", clusterName))
+	return machines.WithSharedWatch().List(ctx, kube.WithLabel("cluster.x-k8s.io/cluster-name", clusterName))
 }

@@ -121,7 +121,7 @@ var (
 
 // ProvisioningCluster reads one by name, which a cluster's owner may do.
 func (c *Client) ProvisioningCluster(ctx context.Context, namespace, name string) (*ProvisioningCluster, error) {
-	return kube.For[*ProvisioningCluster](c.Local(), provisioningClusters, namespace).Get(ctx, name)
+	return kube.For[*ProvisioningCluster](c.Local(), provisioningClusters, namespace).WithSharedWatch().Get(ctx, name)
 }
 
 // ProvisioningClusters lists them all, which only an administrator may do.
@@ -132,7 +132,7 @@ func (c *Client) ProvisioningClusters(ctx context.Context) ([]ProvisioningCluste
 
 // ControlPlane reads one by name, which a cluster's owner may do.
 func (c *Client) ControlPlane(ctx context.Context, namespace, name string) (*ControlPlane, error) {
-	return kube.For[*ControlPlane](c.Local(), controlPlanes, namespace).Get(ctx, name)
+	return kube.For[*ControlPlane](c.Local(), controlPlanes, namespace).WithSharedWatch().Get(ctx, name)
 }
 
 // ControlPlanes lists them all, which only an administrator may do.

@@ -20,18 +20,26 @@ type Server struct {
 	Prime   bool            `json:"prime,omitempty"`
 }
 
-// Server reads the version from the setting, which needs a valid token, and the edition from /rancherversion.
-func (c *Client) Server(ctx context.Context) (Server, error) {
+// Version reads Rancher's version from the setting, which needs a valid token.
+func (c *Client) Version(ctx context.Context) (running version.Version, _ error) {
 	setting, err := c.Setting(ctx, "server-version")
 	if failure, ok := errors.AsType[*transport.Error](err); ok && failure.Status == http.StatusNotFound {
-		return Server{}, fmt.Errorf("%s does not seem to be a Rancher server; check api_url: %w", c.URL(), err)
+		return running, fmt.Errorf("%s does not seem to be a Rancher server; check api_url: %w", c.URL(), err)
 	}
+	if err != nil {
+		return running, err
+	}
+	if running, err = version.ParseReported(setting); err != nil {
+		return running, fmt.Errorf("reading Rancher's own version: %w", err)
+	}
+	return running, nil
+}
+
+// Server reads the version, and the edition from /rancherversion.
+func (c *Client) Server(ctx context.Context) (Server, error) {
+	running, err := c.Version(ctx)
 	if err != nil {
 		return Server{}, err
-	}
-	running, err := version.ParseReported(setting)
-	if err != nil {
-		return Server{}, fmt.Errorf("reading Rancher's own version: %w", err)
 	}
 	// Prime and /rancherversion both began with 2.7.
 	if running.MinorsAbove(version.OfMinor(2, 7)) < 0 {

@@ -30,31 +30,19 @@ type EtcdSnapshot struct {
 	} `json:"status"`
 }
 
-// EtcdSnapshots lists one cluster's snapshots.
-func (c *Client) EtcdSnapshots(ctx context.Context, namespace, clusterName string) ([]EtcdSnapshot, error) {
-	snapshots, err := c.listEtcdSnapshots(ctx, namespace, clusterName)
-	if !transport.IsForbidden(err) {
-		return snapshots, err
+// EtcdSnapshots lists one cluster's snapshots. isComplete is false if they are only those that the token may read.
+func (c *Client) EtcdSnapshots(
+	ctx context.Context, namespace, clusterName string,
+) (snapshots []EtcdSnapshot, isComplete bool, err error) {
+	all := kube.For[EtcdSnapshot](c.Local(), RKEV1.WithResource("etcdsnapshots"), namespace).WithSharedWatch()
+	if snapshots, err = all.List(ctx, kube.WithLabel(clusterNameLabel, clusterName)); !transport.IsForbidden(err) {
+		return snapshots, true, err
 	}
 	// An owner's permissions name single objects, and only Steve can list those. It ignores label selectors.
 	snapshots, err = list[EtcdSnapshot](ctx, c, steveSnapshotType, "")
 	return slices.DeleteFunc(snapshots, func(snapshot EtcdSnapshot) bool {
 		return snapshot.Metadata.Namespace != namespace || snapshot.Metadata.Labels[clusterNameLabel] != clusterName
-	}), err
-}
-
-// MayListEtcdSnapshots reports whether EtcdSnapshots returns all that exist, not only those the token may read.
-func (c *Client) MayListEtcdSnapshots(ctx context.Context, namespace, clusterName string) (bool, error) {
-	_, err := c.listEtcdSnapshots(ctx, namespace, clusterName)
-	if transport.IsForbidden(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (c *Client) listEtcdSnapshots(ctx context.Context, namespace, clusterName string) ([]EtcdSnapshot, error) {
-	snapshots := kube.For[EtcdSnapshot](c.Local(), RKEV1.WithResource("etcdsnapshots"), namespace)
-	return snapshots.List(ctx, kube.WithLabel(clusterNameLabel, clusterName))
+	}), false, err
 }
 
 // Steve's collections have the form of Norman's.

@@ -30,6 +30,8 @@ type Config struct {
 	UserAgent string
 	// RetryWait is the first pause before a retry. Each later one is twice as long.
 	RetryWait time.Duration
+	// RequestsPerSecond is zero for no limit.
+	RequestsPerSecond int
 	// Direct marks a Kubernetes API server that is reached without Rancher. Errors then name other settings.
 	Direct bool
 }
@@ -56,6 +58,7 @@ func New(config Config) *Client {
 	}
 	limiter := &limiter{
 		network:     config.Network,
+		rate:        newRateLimit(config.RequestsPerSecond),
 		slots:       make(chan struct{}, MaxInFlight),
 		tunnelSlots: make(chan struct{}, maxTunnelled),
 	}

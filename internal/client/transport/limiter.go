@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -29,9 +30,10 @@ const (
 // ErrLimit marks a response or a list that is larger than any real Rancher's.
 var ErrLimit = errors.New("limit exceeded")
 
-// limiter bounds the number of open requests, and the time and size of each response.
+// limiter bounds the rate of requests, the number that are open, and the time and size of each response.
 type limiter struct {
 	network http.RoundTripper
+	rate    *rate.Limiter
 	// A request through a tunnel takes one of each.
 	slots       chan struct{}
 	tunnelSlots chan struct{}
@@ -45,7 +47,8 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(request.Context(), requestTimeout)
+	ctx, cancel, onResponse := withTimeLimit(request.Context())
+	defer onResponse()
 	release := sync.OnceFunc(func() {
 		cancel()
 		free()
@@ -66,6 +69,17 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// withTimeLimit limits a whole request, or for a stream the wait for its response.
+func withTimeLimit(parent context.Context) (ctx context.Context, cancel, onResponse func()) {
+	if !isStream(parent) {
+		ctx, cancel = context.WithTimeout(parent, requestTimeout)
+		return ctx, cancel, func() {}
+	}
+	ctx, cancel = context.WithCancel(parent)
+	timer := time.AfterFunc(requestTimeout, cancel)
+	return ctx, cancel, func() { timer.Stop() }
+}
+
 func (l *limiter) acquire(ctx context.Context) (free func(), err error) {
 	if pause := time.Until(time.Unix(0, l.pausedUntil.Load())); pause > 0 {
 		select {
@@ -74,10 +88,18 @@ func (l *limiter) acquire(ctx context.Context) (free func(), err error) {
 			return nil, ctx.Err()
 		}
 	}
-	if isDownstream(ctx) {
-		return takeSlots(ctx, l.tunnelSlots, l.slots)
+	if err := awaitTurn(ctx, l.rate); err != nil {
+		return nil, err
 	}
-	return takeSlots(ctx, l.slots)
+	switch {
+	case isStream(ctx):
+		// It would keep its slot for as long as a hop takes.
+		return func() {}, nil
+	case isDownstream(ctx):
+		return takeSlots(ctx, l.tunnelSlots, l.slots)
+	default:
+		return takeSlots(ctx, l.slots)
+	}
 }
 
 // takeSlots takes a slot in each of the pools, or in none.

@@ -21,10 +21,25 @@ type Call struct {
 	Downstream bool
 	// IsUnserved, if set, is asked about a 404 that lacks the API's error format. True makes it a NotFound.
 	IsUnserved func(context.Context) bool
+	// StoresNothing marks a POST that is only a question, such as a dry run. SharedReads treats it as a read.
+	StoresNothing bool
 }
 
 // Send makes a request, with retries. Every failure is an *Error.
 func (c *Client) Send(request *http.Request, call Call) error {
+	request = c.prepare(request, call)
+	repeatable, err := retryablehttp.FromRequest(request)
+	if err != nil {
+		return c.NoResponse(request, err)
+	}
+	if shared := sharedReadsOf(request.Context()); shared != nil {
+		return shared.send(c, repeatable, call)
+	}
+	return c.sendWithRetries(repeatable, call)
+}
+
+// prepare returns a copy of a request that is ready to send.
+func (c *Client) prepare(request *http.Request, call Call) *http.Request {
 	request = request.Clone(markDownstream(request.Context(), call.Downstream))
 	if token := cmp.Or(call.Token, c.token); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
@@ -32,10 +47,11 @@ func (c *Client) Send(request *http.Request, call Call) error {
 	if c.userAgent != "" {
 		request.Header.Set("User-Agent", c.userAgent)
 	}
-	repeatable, err := retryablehttp.FromRequest(request)
-	if err != nil {
-		return c.NoResponse(request, err)
-	}
+	return request
+}
+
+func (c *Client) sendWithRetries(repeatable *retryablehttp.Request, call Call) error {
+	request := repeatable.Request
 	attempts := attempts{client: c, request: request, call: call}
 	retrier := retryablehttp.Client{
 		HTTPClient:   c.once,
@@ -46,7 +62,7 @@ func (c *Client) Send(request *http.Request, call Call) error {
 		CheckRetry:   attempts.checkRetry,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
-	_, err = retrier.Do(repeatable) //nolint:bodyclose // checkRetry has closed it.
+	_, err := retrier.Do(repeatable) //nolint:bodyclose // checkRetry has closed it.
 	switch {
 	case attempts.failure == nil:
 		return nil

@@ -16,6 +16,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helm"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -51,6 +52,8 @@ type Deps struct {
 	Settings   driver.Settings
 	Indexes    *inventory.Indexes
 	Registries *helm.Registries
+	// Cache, which may be nil, serves the reads of Observe.
+	Cache *watch.Cache
 	// ObserveCluster reads the app's cluster.
 	ObserveCluster func(context.Context) (driver.Observation, error)
 }
@@ -60,6 +63,8 @@ type Driver struct {
 	spec Spec
 	deps Deps
 	api  kube.Client
+	// cached is for the reads that a wait repeats.
+	cached *rancher.Client
 
 	// app, operations and unavailable are from the last observation.
 	app         inventory.App
@@ -90,7 +95,7 @@ type attempt struct {
 
 // New makes no request.
 func New(spec Spec, deps Deps) *Driver {
-	return &Driver{spec: spec, deps: deps, api: deps.Client.Kube(spec.Cluster.ID)}
+	return &Driver{spec: spec, deps: deps, api: deps.Client.Kube(spec.Cluster.ID), cached: deps.Client.WithCache(deps.Cache)}
 }
 
 func (d *Driver) subject() finding.Ref { return appcheck.Subject(d.spec.Cluster.Name, d.spec.Chart) }

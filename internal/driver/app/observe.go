@@ -57,7 +57,7 @@ func (d *Driver) readApp(ctx context.Context) error {
 	}
 	var releases []inventory.Release
 	for _, release := range d.app.Releases() {
-		read, err := d.deps.Client.Apps(d.spec.Cluster.ID, release.Namespace).Get(ctx, release.Name)
+		read, err := d.cached.Apps(d.spec.Cluster.ID, release.Namespace).Get(ctx, release.Name)
 		if transport.IsGone(err) {
 			// Rancher makes an App anew at times. The next observation tells that from an uninstall.
 			d.app.Name = ""
@@ -161,11 +161,12 @@ func pendingFinding(release inventory.Release) finding.Finding {
 
 func (d *Driver) observeWorkloads(ctx context.Context, observed *driver.Observation) error {
 	d.unavailable = nil
+	api := d.cached.Kube(d.spec.Cluster.ID)
 	ignored := sync.OnceValue(func() workload.IgnoredNodes { return d.ignoredNodes(ctx) })
 	for _, named := range workloadsOf(d.app) {
-		reason, err := named.NotReady(ctx, d.api, workload.IgnoredNodes{})
+		reason, err := named.NotReady(ctx, api, workload.IgnoredNodes{})
 		if reason != "" && named.Kind == workload.DaemonSet && !ignored().IsEmpty() {
-			reason, err = named.NotReady(ctx, d.api, ignored())
+			reason, err = named.NotReady(ctx, api, ignored())
 		}
 		if err != nil {
 			return err

@@ -68,7 +68,7 @@ func (d *Driver) readOperations(ctx context.Context) error {
 }
 
 func (d *Driver) listOperations(ctx context.Context) (operations, error) {
-	listed, err := d.deps.Client.Operations(d.spec.Cluster.ID, d.app.Namespace).List(ctx, metav1.ListOptions{})
+	listed, err := d.cached.Operations(d.spec.Cluster.ID, d.app.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil && !transport.IsGone(err) {
 		return operations{}, err
 	}
@@ -97,11 +97,11 @@ func (d *Driver) listOperations(ctx context.Context) (operations, error) {
 // operationPods has the pods of every Operation in the cluster, by name.
 func (d *Driver) operationPods(ctx context.Context) (map[string]*corev1.Pod, error) {
 	pods := map[string]*corev1.Pod{}
-	err := d.api.Pods(rancher.OperationNamespace).Each(ctx, metav1.ListOptions{}, func(pod corev1.Pod) error {
+	listed, err := d.cached.Kube(d.spec.Cluster.ID).Pods(rancher.OperationNamespace).List(ctx, metav1.ListOptions{})
+	for _, pod := range listed {
 		if strings.HasPrefix(pod.Name, rancher.OperationPodPrefix) {
 			pods[pod.Name] = &pod
 		}
-		return nil
-	})
+	}
 	return pods, err
 }

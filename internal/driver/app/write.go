@@ -55,7 +55,7 @@ func (d *Driver) noteRestorePoint(ctx context.Context, hop driver.HopState, base
 
 // Continue implements driver.Continuer. Once Helm has ended with a release that is behind, it fails the hop. A hop of
 // ours that an earlier apply left like that gets one more try.
-func (d *Driver) Continue(ctx context.Context, hop driver.HopState, _ driver.Observation) error {
+func (d *Driver) Continue(ctx context.Context, hop driver.HopState, observed driver.Observation) error {
 	to := hop.Hop().To
 	d.attempt.to = to
 	if failure := d.attempt.failure; failure != nil {
@@ -68,6 +68,9 @@ func (d *Driver) Continue(ctx context.Context, hop driver.HopState, _ driver.Obs
 	}
 	if !slices.ContainsFunc(d.app.Releases(), func(r inventory.Release) bool { return !isDeployedAt(r, to) }) {
 		return nil
+	}
+	if observed.Cached {
+		return driver.ErrCached
 	}
 	steps, err := d.stepsTo(ctx, to)
 	if errors.Is(err, errAppLags) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/inventory"
@@ -29,6 +30,8 @@ type Driver interface {
 // Deps are what a driver needs besides its cluster. Observation uses none of them.
 type Deps struct {
 	Client *rancher.Client
+	// Cache, which may be nil, serves the reads of Observe.
+	Cache *watch.Cache
 	// Accept has the findings that the user accepted. Resolve applies them to the route's rules.
 	Accept finding.Acceptances
 }
@@ -49,9 +52,12 @@ func NewBase(deps Deps, objects *inventory.Objects, handles func(version.Kind) b
 // Objects implements Driver.
 func (b *Base) Objects() *inventory.Objects { return b.objects }
 
-// Refresh reads the cluster directly, and replaces Objects.
+// CachedClient is for the reads that a wait repeats.
+func (b *Base) CachedClient() *rancher.Client { return b.Client.WithCache(b.Cache) }
+
+// Refresh reads the cluster, and replaces Objects.
 func (b *Base) Refresh(ctx context.Context) error {
-	objects, err := b.objects.Reread(ctx, b.Client)
+	objects, err := b.objects.Reread(ctx, b.CachedClient())
 	if err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ func observeNode(node rancher.Node) driver.Node {
 		Name:         node.Metadata.Name,
 		Version:      KubeletVersion(node),
 		Ready:        node.IsReady(),
+		ReadySince:   node.Status.Conditions.Get("Ready").Since(),
 		Cordoned:     node.Spec.Unschedulable,
 		ControlPlane: inventory.IsServerNode(node),
 	}

@@ -88,6 +88,7 @@ func runSeed(t *testing.T, seed uint64) {
 		}
 	}()
 	s.breakRequests()
+	s.breakWatches()
 	s.breakEngine()
 	s.addDisruptions()
 
@@ -182,6 +183,19 @@ func (s *chaosRun) breakRequests() {
 			fault.For = time.Second + s.upTo(3*time.Minute)
 			s.later(fmt.Sprintf("%+v", fault), func() error { return s.AddFault("rancher", fault) })
 			continue
+		}
+		s.t.Logf("from the start: %+v", fault)
+		s.must(s.AddFault("rancher", fault))
+	}
+}
+
+// breakWatches leaves them alone in a third of the runs.
+func (s *chaosRun) breakWatches() {
+	for range s.random.IntN(3) {
+		fault := simulator.Fault{
+			Type: pick(s, "watch_ends", "watch_expires", "watch_silent", "watch_buffered", "watch_forbidden"),
+			Path: pick(s, "", "", "/nodes", "/local/", "rkecontrolplanes", "provisioning"),
+			Rate: pick(s, 0, 0.5), Delay: pick(s, 0, s.upTo(time.Minute)), Later: pick(s, 0, s.upTo(faultPeriod)),
 		}
 		s.t.Logf("from the start: %+v", fault)
 		s.must(s.AddFault("rancher", fault))

@@ -59,6 +59,9 @@ func (w *world) addGateway(fault simulator.Fault, injections func(call) bool) *g
 func (g *gateway) RoundTrip(request *http.Request) (*http.Response, error) {
 	next := g.good
 	made := call{method: request.Method, path: generated.ReplaceAllString(request.URL.Host+request.URL.Path, "*")}
+	if request.URL.Query().Has("watch") {
+		made.path += "?watch"
+	}
 	g.mu.Lock()
 	g.counts[made]++
 	made.number = g.counts[made]

@@ -40,6 +40,8 @@ func Isolate() {
 		}
 	}
 	_ = os.Setenv("CHECKPOINT_DISABLE", "1")
+	// A simulated hop takes a second, so the default would set the pace of every test.
+	_ = os.Setenv("RANCHER_MAX_REQUESTS_PER_SECOND", "0")
 }
 
 // Listen serves a simulator on loopback until the test ends.

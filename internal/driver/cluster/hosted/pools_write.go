@@ -25,7 +25,7 @@ const notePoolsSet = "pools-asked"
 var errPoolsJustSet = errors.New("the pools have just been set to the new version")
 
 // Continue implements driver.Continuer. It sets the pools' version once the control plane runs it.
-func (d *Driver) Continue(ctx context.Context, state driver.HopState, _ driver.Observation) error {
+func (d *Driver) Continue(ctx context.Context, state driver.HopState, observed driver.Observation) error {
 	to := state.Hop().To
 	d.hopTarget = to
 	c := cloudOf(d.Objects())
@@ -48,6 +48,9 @@ func (d *Driver) Continue(ctx context.Context, state driver.HopState, _ driver.O
 	}
 	if !c.canWritePools(to, state.Settings().Accept) {
 		return nil
+	}
+	if observed.Cached {
+		return driver.ErrCached
 	}
 	if err := d.writePools(ctx, to, state.Settings().Accept); err != nil {
 		return err

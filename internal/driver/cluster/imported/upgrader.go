@@ -43,7 +43,7 @@ func (d *Driver) readUpgrader(ctx context.Context) upgraderState {
 		return upgraderState{}
 	}
 
-	downstream := d.Client.Kube(objects.ID)
+	downstream := d.CachedClient().Kube(objects.ID)
 	distribution := objects.Kind.Distribution()
 	ofRanchersPlans := metav1.ListOptions{LabelSelector: fmt.Sprintf("%s in (%s,%s)", rancher.UpgradePlanLabel,
 		rancher.UpgradePlanName(distribution, true), rancher.UpgradePlanName(distribution, false))}

@@ -95,7 +95,8 @@ func (d *Driver) patchSpec(ctx context.Context, spec specPatch) error {
 	patch := struct {
 		Spec specPatch `json:"spec"`
 	}{Spec: spec}
-	clusters := kube.For[struct{}](d.Client.Local(), rancher.ProvisioningV1.WithResource("clusters"), objects.Namespace)
+	resource := rancher.ProvisioningV1.WithResource("clusters")
+	clusters := kube.For[struct{}](d.CachedClient().Local(), resource, objects.Namespace)
 	_, err := clusters.MergePatch(ctx, objects.Name, patch, kube.PatchOptions{
 		ResourceVersion: objects.Provisioning.Metadata.ResourceVersion,
 		FieldManager:    kube.FieldManager,

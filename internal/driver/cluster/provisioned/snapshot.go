@@ -44,6 +44,8 @@ type snapshotRequest struct {
 	driver  *Driver
 	objects *inventory.Objects
 	state   driver.HopState
+	// isCached is as in driver.Observation.
+	isCached bool
 }
 
 // ForecastBackup implements driver.BackupForecaster. It refuses a snapshot that would never end:
@@ -59,9 +61,9 @@ func (d *Driver) ForecastBackup(context.Context, time.Time) error {
 }
 
 // Backup implements driver.Driver.
-func (d *Driver) Backup(ctx context.Context, state driver.HopState, _ driver.Observation) (string, error) {
+func (d *Driver) Backup(ctx context.Context, state driver.HopState, observed driver.Observation) (string, error) {
 	objects := d.Objects()
-	request := snapshotRequest{driver: d, objects: objects, state: state}
+	request := snapshotRequest{driver: d, objects: objects, state: state, isCached: observed.Cached}
 	switch {
 	case objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil:
 		return "the cluster's RKEControlPlane", nil
@@ -73,6 +75,8 @@ func (d *Driver) Backup(ctx context.Context, state driver.HopState, _ driver.Obs
 		return request.follow(ctx)
 	case !request.isClusterSettled():
 		return waitingToSettle, nil
+	case request.isCached:
+		return "", driver.ErrCached
 	}
 	// The cluster is settled, so a node that is down is one that the user has accepted.
 	if err := d.ForecastBackup(ctx, state.LastHopEnded()); err != nil {
@@ -164,6 +168,8 @@ func (r snapshotRequest) follow(ctx context.Context) (waitingFor string, err err
 	switch {
 	case r.requested() != generation && !r.isClusterSettled():
 		return waitingToSettle, nil
+	case r.requested() != generation && r.isCached:
+		return "", driver.ErrCached
 	case r.requested() != generation:
 		return starting, r.send(ctx, generation)
 	case r.served() != generation:
@@ -174,6 +180,13 @@ func (r snapshotRequest) follow(ctx context.Context) (waitingFor string, err err
 	notes := map[string]string{noteOutcome: phase, noteEndedAt: time.Now().UTC().Format(time.RFC3339Nano)}
 	if err := r.state.SaveNotes(ctx, notes); err != nil {
 		return "", err
+	}
+	if r.isCached {
+		// Rancher updates the provisioning cluster just after the phase, which would fail the next write.
+		if err := r.driver.Refresh(ctx); err != nil {
+			return "", err
+		}
+		return r.driver.Backup(ctx, r.state, driver.Observation{Cached: true})
 	}
 	return r.finish(ctx)
 }

@@ -20,13 +20,11 @@ type snapshotList struct {
 
 func (d *Driver) listSnapshots(ctx context.Context) (snapshotList, error) {
 	objects := d.Objects()
-	snapshots, err := d.Client.EtcdSnapshots(ctx, objects.Namespace, objects.Name)
-	if err != nil || len(snapshots) > 0 {
+	snapshots, isComplete, err := d.CachedClient().EtcdSnapshots(ctx, objects.Namespace, objects.Name)
+	if err != nil || isComplete || len(snapshots) > 0 {
 		return snapshotList{snapshots: snapshots}, err
 	}
-	if mayList, err := d.Client.MayListEtcdSnapshots(ctx, objects.Namespace, objects.Name); err != nil || mayList {
-		return snapshotList{}, err
-	}
+
 	files, err := rancher.SnapshotFiles(ctx, d.Client.Kube(objects.ID))
 	// Older releases lack the kind. With no files either, the wait names the permission that would show the objects.
 	if transport.IsNotFound(err) || transport.IsForbidden(err) {
