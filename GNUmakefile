@@ -61,11 +61,15 @@ catalog:
 	@$(GO) run ./internal/catalog/cmd/refresh -metadata "$(METADATA)" -rancher "$(RANCHER)" -releases "$(RELEASES)" -tags "$(TAGS)" \
 		-apps "$(APPS)" $(foreach index,$(CHARTS),-charts "$(index)") $(foreach page,$(NOTES),-notes "$(page)")
 
-# The figures of the guide to limits and performance. BENCH picks some by name.
+# The figures of the guide to limits and performance, some of them beside those of the released build. BENCH picks some by name.
 BENCH ?= .
 bench: build
-	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 1h ./...
+	GO="$(GO)" scripts/build-released
+	terraform=$$(scripts/tool terraform) && TERRAFORM=$$terraform $(GO) test -p 1 -run '^$$' -bench '$(BENCH)' -timeout 2h \
+		$$(git grep -l '^func Benchmark' -- internal | xargs -n 1 dirname | sort -u | sed 's|^|./|')
 	$(GO) test -count 1 -run VirtualTime -v ./internal/rollout -measure
+	@echo "The same in the released source:"
+	$(GO) -C bin/_released test -count 1 -run VirtualTime -v ./internal/rollout -measure
 
 lint:
 	@unformatted=$$(gofmt -l main.go internal tools) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }

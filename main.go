@@ -9,9 +9,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	runtimedebug "runtime/debug"
+	"slices"
+	"strings"
 	"syscall"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 	"golang.org/x/term"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cli"
@@ -34,10 +38,28 @@ func main() {
 	// A worker that shuts down signals the whole process group. Terraform then
 	// cancels the apply itself, and needs this process to return the state.
 	signal.Ignore(syscall.SIGTERM)
-	options := providerserver.ServeOpts{Address: provider.Address, Debug: *debug}
-	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
+	reduceOverhead()
+
+	var options []tf6server.ServeOpt
+	if *debug {
+		options = append(options, tf6server.WithManagedDebug())
+	}
+	server := func() tfprotov6.ProviderServer { return provider.NewServer(version) }
+	if err := tf6server.Serve(provider.Address, server, options...); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
+	}
+}
+
+// reduceOverhead changes two defaults, unless the user has chosen otherwise.
+func reduceOverhead() {
+	// A large estate is mostly memory that stays in use, and Go lets the heap grow to twice that.
+	if os.Getenv("GOGC") == "" {
+		runtimedebug.SetGCPercent(50)
+	}
+	// The framework encodes a trace of every attribute, for Terraform to decode and discard.
+	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
+		_ = os.Setenv("TF_LOG_SDK", "warn") // It fails only for an invalid name.
 	}
 }
 

@@ -57,8 +57,10 @@ func newComponents(job Job) *components {
 		config: cfg, inspector: job.Inspector,
 		observer: c.observer, lock: c.lock, journal: c.journal, reporter: c.reporter,
 	}
+	steps := &pace{config: cfg}
 	c.waiter = waiter{
 		config: cfg, inspector: job.Inspector, observer: c.observer, reporter: c.reporter, repairer: c.repairer,
+		pace: steps,
 	}
 	c.refresher = refresher{
 		config: cfg, observer: c.observer, journal: c.journal, lock: c.lock, waiter: c.waiter, reads: journalReads,
@@ -79,7 +81,7 @@ func newComponents(job Job) *components {
 		nodes: nodeMonitor{
 			config: cfg, driver: job.Driver, observer: c.observer, lock: c.lock, journal: c.journal, hopState: c.hopState,
 		},
-		health: healthMonitor{config: cfg, inspector: job.Inspector, journal: c.journal, reads: checkReads},
+		health: healthMonitor{config: cfg, inspector: job.Inspector, journal: c.journal, reads: checkReads, pace: steps},
 		stable: stability{config: cfg, observer: c.observer},
 
 		comparison: comparisonMonitor{config: cfg, comparer: comparer, journal: c.journal, reads: checkReads},

@@ -14,6 +14,7 @@ type healthMonitor struct {
 	inspector driver.Inspector
 	journal   *journalWriter
 	reads     *sharedReads
+	pace      *pace
 
 	// problems and warnings are from the last verification. Only problems keep the hop from finishing.
 	problems causes
@@ -44,7 +45,7 @@ func (m *healthMonitor) awaitedJobs(ctx context.Context) []string {
 			m.jobsSince, m.retryAt = time.Time{}, now
 		}
 	case m.jobsSince.IsZero():
-		m.jobsSince, m.jobsAwaitedUntil = now, now.Add(grace/2)
+		m.jobsSince, m.jobsAwaitedUntil = now, now.Add(max(grace/2, m.pace.usualStep()))
 	case !now.Before(m.jobsAwaitedUntil):
 		m.jobsAwaitedUntil = now.Add(min(now.Sub(m.jobsSince), grace))
 		return nil

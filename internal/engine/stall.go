@@ -29,6 +29,7 @@ func (w *wait) recordProgress(now time.Time) {
 		return
 	}
 	w.seenStates[state] = true
+	w.pace.recordStep(w.progressAt)
 	w.previousCauses = nil
 	w.diagnosisPause = min(w.diagnosisPause, w.settings.GracePeriod()/2)
 	w.progressAt = now
@@ -45,7 +46,7 @@ func (w *wait) detectStall(ctx context.Context) error {
 	}
 	idle, grace := w.since(w.progressAt), w.settings.GracePeriod()
 	isStalled := idle >= w.settings.StallAfter
-	diagnosisIsDue := idle >= grace && w.since(w.diagnosedAt) >= w.diagnosisPause
+	diagnosisIsDue := idle >= max(grace, w.pace.usualStep()) && w.since(w.diagnosedAt) >= w.diagnosisPause
 	if !isStalled && !diagnosisIsDue {
 		return nil
 	}

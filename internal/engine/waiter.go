@@ -38,6 +38,7 @@ type waiter struct {
 	observer  *observer
 	reporter  *reporter
 	repairer  *repairer
+	pace      *pace
 }
 
 // await polls until step has nothing to wait for.
@@ -146,6 +147,7 @@ func (w *wait) poll(ctx context.Context, step pollStep) (done bool, err error) {
 	case err != nil:
 		return false, w.recordError(ctx, err)
 	case len(result.waiting) == 0:
+		w.pace.recordStep(w.progressAt)
 		return true, nil
 	case ctx.Err() != nil:
 		return false, ctx.Err()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
@@ -206,4 +207,19 @@ func TestRateLimit_FarBelowTheLoad_NeverDelaysTheLock(t *testing.T) {
 			t.Errorf("%d requests in %d seconds", sent, seconds)
 		}
 	})
+}
+
+func TestWatch_HopTenTimesAsLong_MakesFewMoreRequests(t *testing.T) {
+	var requests []int
+	for _, nodeTime := range []string{"30s", "5m"} {
+		synctest.Test(t, func(t *testing.T) {
+			sim := upgradetest.Simulate(t, fmt.Sprintf(`{rancher: {version: v2.9.3}, node_time: %s,
+			  clusters: [{name: prod, version: %s, control_planes: 3, workers: 3}]}`, nodeTime, v127))
+			b := &bench{Simulator: sim, t: t, token: sim.Token(), settings: driver.Settings{StableFor: time.Minute}}
+			requests = append(requests, b.requestsOfHop(b.job()))
+		})
+	}
+	if requests[0] > 160 || requests[1]*10 > requests[0]*13 {
+		t.Errorf("the hops made %v requests", requests)
+	}
 }

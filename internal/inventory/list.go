@@ -90,7 +90,7 @@ func ReadAsListed(ctx context.Context, client *rancher.Client, facts *catalog.Ca
 func listClustersAndNodes(ctx context.Context, client *rancher.Client, facts *catalog.Catalog) ([]*Objects, error) {
 	var (
 		listed []rancher.Cluster
-		nodes  []rancher.CachedNode
+		nodes  map[string][]rancher.CachedNode
 	)
 	lists, ctx := errgroup.WithContext(ctx)
 	lists.Go(func() (err error) {
@@ -98,7 +98,7 @@ func listClustersAndNodes(ctx context.Context, client *rancher.Client, facts *ca
 		return err
 	})
 	lists.Go(func() (err error) {
-		nodes, err = client.CachedNodes(ctx, "")
+		nodes, err = client.CachedNodesByCluster(ctx)
 		return err
 	})
 	if err := lists.Wait(); err != nil {
@@ -111,14 +111,9 @@ func listClustersAndNodes(ctx context.Context, client *rancher.Client, facts *ca
 		// Norman restarts a list when the cluster that marks its page is deleted, so a cluster can appear twice.
 		if byID[management.ID] == nil {
 			objects := NewObjects(management, facts)
+			objects.CachedNodes, objects.Hosts = nodes[management.ID], nodes[management.ID]
 			byID[management.ID] = objects
 			clusters = append(clusters, objects)
-		}
-	}
-	for _, node := range nodes {
-		if objects := byID[node.ClusterID]; objects != nil {
-			objects.CachedNodes = append(objects.CachedNodes, node)
-			objects.Hosts = objects.CachedNodes
 		}
 	}
 	return clusters, nil

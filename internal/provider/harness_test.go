@@ -10,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
@@ -117,7 +116,7 @@ func (f *fixture) expectNoWrites() {
 
 var providerFactories = map[string]func() (tfprotov6.ProviderServer, error){
 	"rancherupgrade": func() (tfprotov6.ProviderServer, error) {
-		return providerserver.NewProtocol6WithError(New("test")())()
+		return NewServer("test"), nil
 	},
 }
 

@@ -25,7 +25,7 @@ func (r *upgradeResource) Create(ctx context.Context, req resource.CreateRequest
 	}
 	ctx = context.WithoutCancel(ctx)
 	savePrivateState(ctx, resp.Private, result, diags)
-	diags.Append(resp.State.Set(ctx, model)...)
+	setState(ctx, &resp.State, model, diags)
 }
 
 // Update saves the real progress if it fails, but keeps the prior targets, so that the next plan has the remaining
@@ -53,7 +53,7 @@ func (r *upgradeResource) Update(ctx context.Context, req resource.UpdateRequest
 		model.shared().forgetHops(ctx, diags)
 	}
 	savePrivateState(ctx, resp.Private, result, diags)
-	diags.Append(resp.State.Set(ctx, model)...)
+	setState(ctx, &resp.State, model, diags)
 }
 
 // apply runs the planned hops. If it has started, it fills in the model whether or not they succeed.

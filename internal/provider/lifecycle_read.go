@@ -52,7 +52,7 @@ func (r *upgradeResource) Read(ctx context.Context, req resource.ReadRequest, re
 	if state.Status.ValueString() != string(driver.Complete) || state.Changes.IsNull() {
 		state.forgetHops(ctx, diags)
 	}
-	diags.Append(resp.State.Set(ctx, model)...)
+	setState(ctx, &resp.State, model, diags)
 }
 
 // setUnreachable keeps the last known values, and says that they may be out of date.

@@ -28,11 +28,6 @@ type rancherUpgrade struct {
 	version string
 }
 
-// New returns the provider's factory.
-func New(version string) func() provider.Provider {
-	return func() provider.Provider { return &rancherUpgrade{version: version} }
-}
-
 func (p *rancherUpgrade) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = "rancherupgrade"
 	resp.Version = p.version

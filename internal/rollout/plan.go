@@ -59,7 +59,11 @@ func NewPlan(cat *catalog.Catalog, snapshot Snapshot, config Config) Plan {
 	refusals := furthest.Advise(routed.Refusals)
 	findings := slices.Concat(
 		routed.Findings, assigned.warnings(config.Waves), ambiguousAccepts(snapshot, config, assigned.waves))
-	for _, f := range assigned.unreadApps(snapshot, request.Accept, len(routed.Hops) > 0) {
+	ofEstate := assigned.unreadApps(snapshot, request.Accept, len(routed.Hops) > 0)
+	if len(routed.Hops) > 0 {
+		ofEstate = append(ofEstate, checkEstateSize(snapshot, request.Accept)...)
+	}
+	for _, f := range ofEstate {
 		if f.Severity == finding.Block {
 			refusals = append(refusals, f)
 		} else {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/inventory"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
@@ -99,5 +100,31 @@ func TestKeysOf_DuplicateOrUnprintableNames_AreUnique(t *testing.T) {
 	}
 	if got, want := fmt.Sprint(rollout.KeysOf(clusters)), "[x/prod y/prod dev c-3 c-4 c-5]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestNewPlan_EstateLargerThanMeasured_IsRefusedUnlessAccepted(t *testing.T) {
+	snapshot := rollout.Snapshot{Server: route.Server{Version: v("2.9.3"), Install: catalog.Helm}}
+	snapshot.Members = []rollout.Member{member("local", "prod", "v1.28.15+rke2r1")}
+	for n := range rollout.MaxClusters + 1 {
+		snapshot.Members = append(snapshot.Members, member(fmt.Sprint("edge-", n), "prod", "v1.28.15+rke2r1"))
+	}
+	largest := snapshot
+	largest.Members = snapshot.Members[:len(snapshot.Members)-1]
+	upgrade, accepted := rollout.Config{Kubernetes: v("1.29")}, finding.Acceptances{"estate-too-large": "tried"}
+	for name, c := range map[string]struct {
+		snapshot  rollout.Snapshot
+		config    rollout.Config
+		isRefused bool
+	}{
+		"one more":      {snapshot, upgrade, true},
+		"the largest":   {largest, upgrade, false},
+		"nothing to do": {snapshot, rollout.Config{Kubernetes: v("1.28")}, false},
+		"accepted":      {snapshot, rollout.Config{Kubernetes: v("1.29"), Accept: accepted}, false},
+	} {
+		refusals := rollout.NewPlan(catalog.Embedded(), c.snapshot, c.config).Refusals
+		if strings.Contains(fmt.Sprint(refusals), "10001 clusters") != c.isRefused || len(refusals) > 0 != c.isRefused {
+			t.Errorf("%s: %v", name, refusals)
+		}
 	}
 }

@@ -43,6 +43,15 @@ func (e *Estate) FreshInventory(ctx context.Context) (*Inventory, error) {
 	return e.Inventory(ctx)
 }
 
+// freeLargeInventory is for a caller that has taken what it needs. Another resource may then have to list again.
+func (e *Estate) freeLargeInventory() {
+	const large = 2000
+	if last := e.lastListed.Load(); last != nil && len(last.Clusters) > large {
+		e.inventories.forget()
+		e.lastListed.Store(nil)
+	}
+}
+
 func (e *Estate) readInventory(ctx context.Context) (*Inventory, error) {
 	list, err := inventory.ReadList(ctx, e.Client, e.Catalog)
 	if err != nil {

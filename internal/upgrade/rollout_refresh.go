@@ -50,6 +50,8 @@ func (u *RolloutUpgrade) Refresh(ctx context.Context, later []Hop) (Result, erro
 	if err != nil {
 		return Result{}, refreshError(ctx, finding.Server, u.prior, err)
 	}
+	u.session.estate.freeLargeInventory()
+
 	var imported version.Version
 	if u.prior.Imported {
 		// With this target, a configuration that is generated from the import is valid, and plans no hop.

@@ -42,25 +42,6 @@ func Nodes(ctx context.Context, cluster kube.Client) ([]Node, error) {
 	return kube.As[Node](cluster.Nodes()).List(ctx, metav1.ListOptions{})
 }
 
-// CachedNode is Rancher's own copy of a Node. It stays as it was while the cluster is disconnected.
-type CachedNode struct {
-	ClusterID         string     `json:"clusterId"`
-	NodeName          string     `json:"nodeName"`
-	RequestedHostname string     `json:"requestedHostname"`
-	ControlPlane      bool       `json:"controlPlane"`
-	Etcd              bool       `json:"etcd"`
-	Unschedulable     bool       `json:"unschedulable"`
-	Conditions        Conditions `json:"conditions"`
-	Info              struct {
-		Kubernetes struct {
-			KubeletVersion string `json:"kubeletVersion"`
-		} `json:"kubernetes"`
-	} `json:"info"`
-	Labels NodeLabels `json:"labels"`
-	// AppliedNodeVersion reaches the cluster's NodeVersion when an RKE1 worker has its latest plan.
-	AppliedNodeVersion int `json:"appliedNodeVersion"`
-}
-
 // NodeLabels are the few labels that the inventory needs. It holds every node of the estate, so the rest are not kept.
 type NodeLabels struct {
 	OS       string `json:"kubernetes.io/os"`
@@ -85,9 +66,4 @@ func (n Node) Labels() NodeLabels {
 		OldAKSPool:        all["agentpool"],
 		GKEPool:           all["cloud.google.com/gke-nodepool"],
 	}
-}
-
-// CachedNodes lists the nodes of one cluster, or of every cluster if the id is empty.
-func (c *Client) CachedNodes(ctx context.Context, clusterID string) ([]CachedNode, error) {
-	return list[CachedNode](ctx, c, nodeType, clusterID)
 }

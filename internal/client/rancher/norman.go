@@ -118,15 +118,24 @@ type collection[T any] struct {
 }
 
 // list reads every page of a collection, or only what belongs to one cluster if clusterID is set.
-func list[T any](ctx context.Context, c *Client, kind normanType, clusterID string) ([]T, error) {
+func list[T any](ctx context.Context, c *Client, kind normanType, clusterID string) (all []T, err error) {
+	err = eachPage(ctx, c, kind, clusterID, func(page []T, _ bool) error {
+		all = append(all, page...)
+		return nil
+	})
+	return all, err
+}
+
+func eachPage[T any](
+	ctx context.Context, c *Client, kind normanType, clusterID string, visit func(page []T, hasMore bool) error,
+) error {
 	const clusterFilter = "clusterId"
 	schema := c.readOnlySchema(kind)
 	options := clientbase.NewListOpts()
 	if clusterID != "" {
 		options.Filters[clusterFilter] = clusterID
 	}
-	var all []T
-	err := transport.EachPage(kind.collection, func(nextURL string) (string, error) {
+	return transport.EachPage(kind.collection, func(nextURL string) (string, error) {
 		var page collection[T]
 		err := c.norman(ctx, schema, c.checkCollection, func(api *clientbase.APIOperations) error {
 			if nextURL == "" {
@@ -140,9 +149,9 @@ func list[T any](ctx context.Context, c *Client, kind normanType, clusterID stri
 		if page.Type != collectionType {
 			return "", c.transport.WrongShape(kind.collection)
 		}
-		all = append(all, page.Data...)
-		if page.Pagination == nil {
-			return "", nil
+		hasMore := page.Pagination != nil && page.Pagination.Next != ""
+		if err := visit(page.Data, hasMore); err != nil || !hasMore {
+			return "", err
 		}
 		link, err := url.Parse(page.Pagination.Next)
 		if err != nil {
@@ -158,7 +167,6 @@ func list[T any](ctx context.Context, c *Client, kind normanType, clusterID stri
 		}
 		return schema.Links[clientbase.COLLECTION] + "?" + query.Encode(), nil
 	})
-	return all, err
 }
 
 // escapeSegment keeps a name within one segment of a path.

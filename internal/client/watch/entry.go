@@ -11,7 +11,7 @@ import (
 const (
 	// A poll comes after firstPause poll intervals, which is less than the shortest pause of a wait.
 	// Each one that finds no change makes the next pause longer.
-	firstPause, pauseGrowth, longestPause = 0.75, 1.5, 4
+	firstPause, pauseGrowth, longestPause = 0.75, 2, 4
 	// A watch may be late by one poll interval, and always by this.
 	allowedLag = time.Second
 )

@@ -23,6 +23,14 @@
   remedy: >-
     To check them all now, use data.rancherupgrade_readiness, or run `terraform-provider-rancherupgrade report`.
 
+- id: estate-too-large
+  stage: route
+  severity: block
+  meaning: >-
+    A rollout has hops to make in an estate of more than 10,000 clusters, the largest that was measured.
+  remedy: >-
+    Give each workspace a token that sees only a part of the estate. A larger one may work, with more memory and time.
+
 - id: not-checked
   stage: route
   severity: unknown

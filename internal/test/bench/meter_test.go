@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/checkout"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/tftest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/upgradetest"
 )
@@ -29,6 +30,27 @@ func newFixture(b *testing.B, scenario string) fixture {
 	b.Helper()
 	sim := upgradetest.Simulate(b, "rancher: {version: v2.9.3}\nlatency: 10ms\n"+scenario)
 	return fixture{Workspace: tftest.NewWorkspace(b), b: b, sim: sim, endpoint: tftest.Listen(b, sim)}
+}
+
+// builds are the folders of the providers that are compared. scripts/build-released makes the second.
+var builds = []struct{ name, folder string }{
+	{"this build", checkout.Path("bin")}, {"26cb257", checkout.Path("bin", "_released", "bin")},
+}
+
+// forEachBuild gives run a function that turns a fixture into one with a new workspace for that build.
+func forEachBuild(b *testing.B, run func(b *testing.B, withBuild func(fixture) fixture)) {
+	for _, build := range builds {
+		b.Run(build.name, func(b *testing.B) {
+			if _, err := os.Stat(build.folder); err != nil {
+				b.Skip("not built: run the benchmarks with make bench")
+			}
+			run(b, func(f fixture) fixture {
+				f.Workspace, f.b = tftest.NewWorkspace(b), b
+				f.UseBuild(build.folder)
+				return f
+			})
+		})
+	}
 }
 
 func (f fixture) configure(pollInterval time.Duration, hcl string) {

@@ -55,7 +55,7 @@ func NewWorkspace(t testing.TB) *Workspace {
 		t.Fatal(err)
 	}
 	w := &Workspace{Dir: t.TempDir(), t: t, program: program}
-	w.UseProviders(map[string]string{"rancherupgrade/rancherupgrade": filepath.Dir(binary)})
+	w.UseBuild(filepath.Dir(binary))
 	w.Env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(w.Dir, "terraform.rc"), "TF_INPUT=0", "TF_CLI_ARGS=-no-color"}
 	return w
 }
@@ -78,6 +78,13 @@ func (w *Workspace) UseProviders(folders map[string]string) {
 		w.overrides += fmt.Sprintf("    %q = %q\n", source, folder)
 	}
 	w.Write("terraform.rc", "provider_installation {\n  dev_overrides {\n"+w.overrides+"  }\n}\n")
+}
+
+// UseBuild makes Terraform take this provider, and no other, from a folder that holds another build of it.
+func (w *Workspace) UseBuild(folder string) {
+	w.t.Helper()
+	w.overrides = ""
+	w.UseProviders(map[string]string{"rancherupgrade/rancherupgrade": folder})
 }
 
 // RequiredProviders names the provider's source.
