@@ -34,6 +34,7 @@ Environment:
   RANCHER_URL, RANCHER_TOKEN_KEY          Rancher's address, and an API token
   RANCHER_ACCESS_KEY, RANCHER_SECRET_KEY  the token in two halves, instead
   RANCHER_CA_CERTS, RANCHER_INSECURE      the PEM certificates to trust, or true to verify none
+  RANCHER_MAX_REQUESTS_PER_SECOND         the limit on requests, 100 by default, or 0 for none
   NO_COLOR                                turns colour off
 
 Exit codes:

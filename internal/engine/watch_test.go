@@ -20,7 +20,8 @@ import (
 var watchFaults = []simulator.Fault{
 	{Type: "watch_ends"}, {Type: "watch_ends", Delay: 40 * time.Second},
 	{Type: "watch_expires"}, {Type: "watch_expires", Delay: 40 * time.Second},
-	{Type: "watch_silent"}, {Type: "watch_silent", Delay: 40 * time.Second}, {Type: "watch_silent", Later: 6 * time.Minute},
+	{Type: "watch_silent"}, {Type: "watch_silent", Delay: 40 * time.Second},
+	{Type: "watch_silent", Later: 6 * time.Minute},
 	{Type: "watch_buffered"}, {Type: "watch_forbidden"},
 }
 

@@ -46,7 +46,9 @@ func withStatus(management rancher.Cluster, event watch.Event) (_ rancher.Cluste
 }
 
 // readAPIServerVersion polls only while no server node runs the version that the API server last reported.
-func readAPIServerVersion(ctx context.Context, client *rancher.Client, id string, nodes []rancher.Node) (string, error) {
+func readAPIServerVersion(
+	ctx context.Context, client *rancher.Client, id string, nodes []rancher.Node,
+) (string, error) {
 	return watch.Read[string]{
 		Key:    "version",
 		Direct: client.Kube(id).Version,

@@ -19,14 +19,25 @@ type List struct {
 	Clusters []*Objects
 }
 
-// ReadList reads the server's version and then, as ReadAll does, its clusters.
+// ReadList reads the server's version and, as ReadAll does, its clusters.
 func ReadList(ctx context.Context, client *rancher.Client, facts *catalog.Catalog) (List, error) {
-	server, err := client.Server(ctx)
-	if err != nil {
+	var clusters []*Objects
+	var listing errgroup.Group
+	listCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	listing.Go(func() (err error) {
+		clusters, err = ReadAll(listCtx, client, facts)
+		return err
+	})
+	server, serverErr := client.Server(ctx)
+	if serverErr != nil {
+		cancel()
+	}
+	// The server's error says best what is wrong with api_url or the token.
+	if err := cmp.Or(serverErr, listing.Wait()); err != nil {
 		return List{}, err
 	}
-	clusters, err := ReadAll(ctx, client, facts)
-	return List{Server: server, Clusters: clusters}, err
+	return List{Server: server, Clusters: clusters}, nil
 }
 
 // Find returns the cluster that an id, a name or a namespace/name means. Its error is a finding.Finding.

@@ -48,7 +48,8 @@ func (p *rancherUpgrade) Schema(_ context.Context, _ provider.SchemaRequest, res
 				"The PEM certificates to trust for Rancher, instead of the system's. Defaults to `RANCHER_CA_CERTS`."),
 			"insecure": optionalBool("Do not verify Rancher's certificate. Defaults to `RANCHER_INSECURE`, or false."),
 			"poll_interval": optionalString(
-				"How often to poll what cannot be watched, such as a gate or a Rancher hop. Defaults to `5s`.", positiveDuration),
+				"How often to poll what cannot be watched, such as a gate or a Rancher hop. Defaults to `5s`.",
+				positiveDuration),
 			"max_requests_per_second": optionalNumber(
 				"The most requests that this provider sends to Rancher in a second, or 0 for no limit. Lock renewals never "+
 					"wait for it. Defaults to `RANCHER_MAX_REQUESTS_PER_SECOND`, or 100.", int64validator.AtLeast(0)),

@@ -23,7 +23,8 @@ func TestRun_ManyClusters_ShareOneWatchOfEachManagementKind(t *testing.T) {
 			}
 			return w.sim.Transport().RoundTrip(request)
 		}), w.sim.Token())
-		w.expect(w.apply(rollout.Config{Kubernetes: v("1.28"), Waves: []rollout.Wave{{Name: "all", MaxParallel: 3}}}), 6, 0, "")
+		config := rollout.Config{Kubernetes: v("1.28"), Waves: []rollout.Wave{{Name: "all", MaxParallel: 3}}}
+		w.expect(w.apply(config), 6, 0, "")
 		for path, count := range watches {
 			if count != 1 {
 				t.Errorf("%d watches of %s", count, path)

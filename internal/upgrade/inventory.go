@@ -1,10 +1,13 @@
 package upgrade
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
@@ -53,12 +56,20 @@ func (e *Estate) freeLargeInventory() {
 }
 
 func (e *Estate) readInventory(ctx context.Context) (*Inventory, error) {
+	var journals map[string][]byte
+	var loading errgroup.Group
+	loadCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	loading.Go(func() (err error) {
+		journals, err = journal.LoadClusters(loadCtx, e.Client.Local())
+		return err
+	})
 	list, err := inventory.ReadList(ctx, e.Client, e.Catalog)
 	if err != nil {
-		return nil, err
+		cancel()
+		return nil, cmp.Or(err, loading.Wait())
 	}
-	journals, err := journal.LoadClusters(ctx, e.Client.Local())
-	if errors.Is(err, journal.ErrUnavailable) {
+	if err := loading.Wait(); errors.Is(err, journal.ErrUnavailable) {
 		journals = nil
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the journals: %w", err)

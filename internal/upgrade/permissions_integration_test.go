@@ -17,9 +17,12 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/engine"
@@ -224,6 +227,7 @@ func TestExampleRoles_RealAPIServer_AllowExactlyTheirWork(t *testing.T) {
 		"reporter": {"local-planner", "local-references", "local-report", "cluster-checks", "cluster-report"},
 		"upgrader": {"local-planner", "cluster-checks", "cluster-sensitive-checks", "local-journal", "cluster-journal",
 			"local-upgrade", "local-references"},
+		"watcher": {"local-watch", "cluster-watch"},
 		"repairer": {"local-planner", "cluster-checks", "cluster-sensitive-checks", "local-journal", "local-upgrade",
 			"local-repairs", "cluster-repairs"},
 	})
@@ -261,6 +265,26 @@ func TestExampleRoles_RealAPIServer_AllowExactlyTheirWork(t *testing.T) {
 		_, err := run(t, "checker", nextPatch)
 		if err == nil || !strings.Contains(err.Error(), `cannot patch resource "clusters"`) {
 			t.Errorf("got %v, want a refused patch", err)
+		}
+	})
+
+	t.Run("only the watch roles may watch", func(t *testing.T) {
+		for user, mayWatch := range map[string]bool{"watcher": true, "upgrader": false} {
+			client, all := proxy.as(user).Client, metav1.ListOptions{}
+			for _, source := range []watch.Source{
+				kube.For[struct{}](client.Local(), rancher.ProvisioningV1.WithResource("clusters"), "").Source(all),
+				kube.For[struct{}](client.Local(), rancher.RKEV1.WithResource("rkecontrolplanes"), "").Source(all),
+				client.Kube(exampleID).Nodes().Source(all),
+				client.Kube(exampleID).Jobs("kube-system").Source(all),
+			} {
+				watcher, err := source.Watch(t.Context(), "", time.Minute)
+				if err == nil {
+					watcher.Stop()
+				}
+				if (err == nil) != mayWatch || err != nil && !transport.IsForbidden(err) {
+					t.Errorf("%s on %s: %v", user, source.Key, err)
+				}
+			}
 		}
 	})
 

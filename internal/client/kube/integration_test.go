@@ -3,8 +3,10 @@
 package kube_test
 
 import (
+	"errors"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +15,8 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/fakehttp"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/testkube"
 )
 
@@ -67,5 +71,49 @@ func TestClient_OnARealAPIServer_AcceptsEveryResponseShape(t *testing.T) {
 	response, err := denied.RoundTrip(request)
 	if err != nil || response.StatusCode != http.StatusForbidden || response.Body.Close() != nil {
 		t.Errorf("client-go would get %v, %v", response, err)
+	}
+}
+
+func TestCache_OnARealAPIServer_FollowsChangesWithoutReads(t *testing.T) {
+	server, ctx := testkube.Start(t, "nobody"), t.Context()
+	network := server.Transport(t, testkube.Admin)
+	var reads atomic.Int64
+	counting := fakehttp.Network(func(request *http.Request) (*http.Response, error) {
+		reads.Add(1)
+		return network.RoundTrip(request)
+	})
+	cache := new(watch.Hub).NewCache(time.Minute)
+	cached := kube.Direct(server.URL, counting, time.Millisecond).WithCache(cache).ConfigMaps("default")
+	writer := kube.Direct(server.URL, network, time.Millisecond).ConfigMaps("default")
+	object := corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "a", Labels: map[string]string{"team": "shop"}}}
+
+	for _, list := range []kube.Resource[corev1.ConfigMap]{cached, cached.WithSharedWatch()} {
+		options := kube.WithLabel("team", "shop")
+		expect := func(count int, writeErr error) {
+			t.Helper()
+			for {
+				listed, err := list.List(ctx, options)
+				if err = errors.Join(err, writeErr); err != nil {
+					t.Fatal(err)
+				} else if len(listed) == count {
+					return
+				}
+				select {
+				case <-cache.Changed():
+				case <-time.After(30 * time.Second):
+					t.Fatalf("the cache has %d objects, want %d", len(listed), count)
+				}
+			}
+		}
+		stop := cache.Start()
+		reads.Store(0)
+		expect(0, nil)
+		cache.AllowCached(true)
+		expect(1, errorOf(writer.Create(ctx, object)))
+		expect(0, writer.Delete(ctx, "a"))
+		if reads.Load() > 3 || cache.Gaps() > 0 {
+			t.Errorf("%d requests, %d gaps", reads.Load(), cache.Gaps())
+		}
+		stop()
 	}
 }

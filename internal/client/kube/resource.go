@@ -36,7 +36,7 @@ func For[T any](client Client, resource schema.GroupVersionResource, namespace s
 
 // As returns the same resource, decoded as another type: kube.As[smallNode](cluster.Nodes()).
 func As[T, From any](from Resource[From]) Resource[T] {
-	return Resource[T]{from.collection}
+	return Resource[T](from)
 }
 
 // Get reads one object.

@@ -56,7 +56,8 @@ func (s *sharedReads) send(c *Client, request *retryablehttp.Request, call Call)
 	read, isFirst := s.join(readKey{request.URL.String(), request.Header.Get("Accept"), call.Token, string(body)})
 	if isFirst {
 		defer close(read.done)
-		call.Read = read.keepAfter(call.Read)
+		consume := call.Read
+		call.Read = func(response *http.Response) error { return read.consumeAndKeep(response, consume) }
 		if err = c.sendWithRetries(request, call); IsGone(err) {
 			read.gone = err
 		}
@@ -71,7 +72,7 @@ func (s *sharedReads) send(c *Client, request *retryablehttp.Request, call Call)
 	if read.gone != nil {
 		return read.gone
 	}
-	if read.response != nil && call.Read(withBody(read.response, bytes.NewReader(read.body))) == nil {
+	if read.response != nil && consumeWithBody(*read.response, bytes.NewReader(read.body), call.Read) == nil {
 		return nil
 	}
 	return c.sendWithRetries(request, call)
@@ -88,22 +89,19 @@ func (s *sharedReads) join(key readKey) (read *sharedRead, isFirst bool) {
 	return read, true
 }
 
-// keepAfter keeps a response that is small, once consume has accepted it.
-func (r *sharedRead) keepAfter(consume func(*http.Response) error) func(*http.Response) error {
-	return func(response *http.Response) error {
-		start, err := io.ReadAll(io.LimitReader(response.Body, maxSharedBytes))
-		if err == nil {
-			err = consume(withBody(response, io.MultiReader(bytes.NewReader(start), response.Body)))
-		}
-		if err == nil && len(start) < maxSharedBytes {
-			r.response, r.body = response, start
-		}
-		return err
+// consumeAndKeep keeps a response that is small, once consume has accepted it.
+func (r *sharedRead) consumeAndKeep(response *http.Response, consume func(*http.Response) error) error {
+	start, err := io.ReadAll(io.LimitReader(response.Body, maxSharedBytes))
+	if err == nil {
+		err = consumeWithBody(*response, io.MultiReader(bytes.NewReader(start), response.Body), consume)
 	}
+	if err == nil && len(start) < maxSharedBytes {
+		r.response, r.body = response, start
+	}
+	return err
 }
 
-func withBody(response *http.Response, body io.Reader) *http.Response {
-	copied := *response
-	copied.Body = io.NopCloser(body)
-	return &copied
+func consumeWithBody(response http.Response, body io.Reader, consume func(*http.Response) error) error {
+	response.Body = io.NopCloser(body)
+	return consume(&response)
 }

@@ -95,7 +95,8 @@ type attempt struct {
 
 // New makes no request.
 func New(spec Spec, deps Deps) *Driver {
-	return &Driver{spec: spec, deps: deps, api: deps.Client.Kube(spec.Cluster.ID), cached: deps.Client.WithCache(deps.Cache)}
+	client := deps.Client
+	return &Driver{spec: spec, deps: deps, api: client.Kube(spec.Cluster.ID), cached: client.WithCache(deps.Cache)}
 }
 
 func (d *Driver) subject() finding.Ref { return appcheck.Subject(d.spec.Cluster.Name, d.spec.Chart) }

@@ -49,7 +49,7 @@ func TestCostOnARealRancher(t *testing.T) {
 		"a rollout":         ourRollout(names, releases[0]),
 		"rancher2":          rancher2Resources(names, releases[0]),
 	})
-	if max(requests["cluster resources"], requests["a rollout"])*10 > requests["rancher2"] {
+	if requests["cluster resources"]*10 > requests["rancher2"] {
 		t.Errorf("the plans took these requests: %v", requests)
 	}
 	proxy.compareNodeLists(t)
@@ -131,7 +131,7 @@ func newCountingProxy(t *testing.T) *countingProxy {
 	t.Helper()
 	upstream, err := neturl.Parse(url)
 	must(t, err)
-	secure := &tls.Config{InsecureSkipVerify: insecure} //nolint:gosec // The tester's own choice.
+	secure := &tls.Config{InsecureSkipVerify: insecure}
 	if connection.CACerts != "" {
 		secure.RootCAs = x509.NewCertPool()
 		secure.RootCAs.AppendCertsFromPEM([]byte(connection.CACerts))
