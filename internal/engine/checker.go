@@ -106,7 +106,12 @@ func (c checker) recordBaseline(ctx context.Context, entry *journal.Entry) {
 	defer recording.Wait()
 	if comparer, ok := c.inspector.(driver.Comparer); ok {
 		shared := c.reads.in(ctx)
-		recording.Go(func() { entry.Healthy = comparer.RecordHealth(shared) })
+		record := func() { entry.Healthy = comparer.RecordHealth(shared) }
+		if c.reads.begin == nil {
+			defer record()
+		} else {
+			recording.Go(record)
+		}
 	}
 
 	// One failed request could hide an existing problem, or be recorded as one and later hide a new problem.

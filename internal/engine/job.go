@@ -28,6 +28,7 @@ type Job struct {
 	// Watch, which may be nil, serves the driver's reads during the waits of Run and Wait.
 	Watch driver.Watch
 	// ShareReads may be nil. Its result marks contexts under which a read that has just been made is not repeated.
+	// With it, the Inspector's Verify and RecordHealth run at the same time.
 	ShareReads func() func(context.Context) context.Context
 	// VersionRules say which hops are allowed. Nil means driver.DefaultVersionRules.
 	VersionRules driver.VersionRules
