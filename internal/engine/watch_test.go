@@ -60,6 +60,7 @@ func TestWatch_Healthy_EndsTheHopWithoutPolling(t *testing.T) {
 }
 
 func TestWatch_EachFault_FallsBackAndFinishes(t *testing.T) {
+	upgradetest.Exhaustive(t)
 	for _, fault := range watchFaults {
 		t.Run(fmt.Sprint(fault.Type, " ", fault.Delay+fault.Later), func(t *testing.T) {
 			onBench(t, "", func(b *bench) {
@@ -211,6 +212,7 @@ func TestRateLimit_FarBelowTheLoad_NeverDelaysTheLock(t *testing.T) {
 }
 
 func TestWatch_HopTenTimesAsLong_MakesFewMoreRequests(t *testing.T) {
+	upgradetest.Exhaustive(t)
 	var requests []int
 	for _, nodeTime := range []string{"30s", "5m"} {
 		synctest.Test(t, func(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/inventory"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/rollout"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/route"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/upgradetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
@@ -104,6 +105,7 @@ func TestKeysOf_DuplicateOrUnprintableNames_AreUnique(t *testing.T) {
 }
 
 func TestNewPlan_EstateLargerThanMeasured_IsRefusedUnlessAccepted(t *testing.T) {
+	upgradetest.Exhaustive(t)
 	snapshot := rollout.Snapshot{Server: route.Server{Version: v("2.9.3"), Install: catalog.Helm}}
 	snapshot.Members = []rollout.Member{member("local", "prod", "v1.28.15+rke2r1")}
 	for n := range rollout.MaxClusters + 1 {

@@ -23,7 +23,7 @@ func BenchmarkReadinessReport(b *testing.B) {
 				sim := upgradetest.Simulate(b, fmt.Sprintf(scenario, clusters))
 				command := exec.CommandContext(b.Context(), binary,
 					"report", "--rancher-version", "2.13", "--kubernetes-version", "1.34", "--format", "html")
-				command.Env = tftest.Variables(tftest.Listen(b, sim))
+				command.Env = append(tftest.Variables(tftest.Listen(b, sim)), "RANCHER_MAX_REQUESTS_PER_SECOND=0")
 				f := fixture{b: b, sim: sim}
 				f.reportCost(f.measureCommand(command, providerPeak), clusters)
 			}
