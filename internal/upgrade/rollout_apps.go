@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/condition"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/inventory"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
@@ -64,11 +66,20 @@ func (u *RolloutUpgrade) readApps(ctx context.Context, view *rollout.View) error
 	if err != nil {
 		return fmt.Errorf("reading the journals of the apps: %w", err)
 	}
-	readings := readEach(view.Members, func(member rollout.Member) rollout.AppReading {
+	// A Rancher that has just restarted has no tunnels yet, and a refusal would keep the next apply from its hop.
+	retryUntil := estate.Clock.Now()
+	if view.ServerInFlight {
+		retryUntil = retryUntil.Add(u.request.Settings.WithDefaults().GracePeriod())
+	}
+	readings := readEach(view.Members, func(member rollout.Member) (reading rollout.AppReading) {
 		if member.Unreachable || member.Version.IsZero() {
 			return rollout.AppReading{Err: errors.New("the cluster is not connected to Rancher")}
 		}
-		return u.readClusterApps(ctx, estate, member.Cluster, journals[member.ID])
+		_ = clock.Poll(ctx, estate.Clock, estate.PollInterval, func() (bool, error) { // readApps returns ctx's error.
+			reading = u.readClusterApps(ctx, estate, member.Cluster, journals[member.ID])
+			return !transport.IsTransient(reading.Err) || !estate.Clock.Now().Before(retryUntil), nil
+		})
+		return reading
 	})
 	var earlier rollout.Snapshot
 	if u.stored != nil {

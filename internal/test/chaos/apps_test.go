@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
@@ -228,4 +229,13 @@ func TestApply_AppKilledBeforeAndAfterEveryWrite_MakesEachHopOnce(t *testing.T) 
 			killAtEveryWrite(t, j, cmp.Or(map[string]int{"app": 23, "app-rollout": 59}[name], 9))
 		})
 	}
+}
+
+// The next plan then finds Rancher up, and its clusters not connected yet.
+func TestApply_KilledAsRancherStarts_PlansTheAppsAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		if !killAndApplyAgain(t, appJobs()["app-rollout"], killPoint{write: 58}) {
+			t.Error("the run was not killed")
+		}
+	})
 }
