@@ -9,10 +9,12 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/simulator"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/fakehttp"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/upgradetest"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/upgrade"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
 // Each write of a run is in turn its last, and everything is paused at that moment.
@@ -58,11 +60,19 @@ func (w *world) pauseAndApply() (held bool) {
 		return false
 	}
 	before := w.hopsStarted()
+	// A hop of Rancher whose containers may have been created is seen to its end. The simulator counts it only later.
+	record, err := journal.Read(w.t.Context(), journal.ForServer(admin.Client.Local()))
+	w.must(err)
+	begun := 0
+	running := version.MustParse(w.RancherVersion())
+	if hop := record.Hop; hop != nil && hop.Step == journal.StepWrite && !hop.To.Matches(running) {
+		begun = 1
+	}
 	w.must(w.apply(w.start(killPoint{}, 0)))
-	if started := w.hopsStarted() - before; started > 0 {
+	if started := w.hopsStarted() - before; started > begun {
 		w.t.Errorf("%d hops were started during a pause", started)
 	}
-	_, err := admin.Resume(w.t.Context(), "")
+	_, err = admin.Resume(w.t.Context(), "")
 	w.must(err)
 	w.must(w.apply(w.start(killPoint{}, 0)))
 	w.checkFinished()
