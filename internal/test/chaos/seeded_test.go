@@ -94,6 +94,8 @@ func runSeed(t *testing.T, seed uint64) {
 
 	for range 2 {
 		if s.applyWithFaults() == nil && !s.hasOtherWriter {
+			// The check makes requests too.
+			s.must(s.ClearFaults("rancher", ""))
 			s.checkFinished()
 			break
 		}
