@@ -64,6 +64,12 @@ type BackupForecaster interface {
 	ForecastBackup(ctx context.Context, lastHopEnded time.Time) error
 }
 
+// BackupPreparer is a Driver whose Backup begins with steps that change nothing but the journal.
+type BackupPreparer interface {
+	// PrepareBackup makes those steps, from the last observation. Backup makes any that are left.
+	PrepareBackup(ctx context.Context, hop HopState) error
+}
+
 // ErrNoBackup says that the platform cannot take a restore point. Wrap it with the reason.
 var ErrNoBackup = errors.New("no restore point can be taken")
 

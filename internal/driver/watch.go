@@ -11,6 +11,7 @@ type Watch interface {
 	Start() (stop func())
 	// AllowCached says whether the driver's reads may come from the cache. At first they may not.
 	AllowCached(allowed bool)
+	AllowsCached() bool
 	// Changed has a value after the cache has changed.
 	Changed() <-chan struct{}
 	// ResetBackoff makes what cannot be watched as recent as the poll interval again.

@@ -21,12 +21,13 @@ type checker struct {
 	inspector driver.Inspector
 	rules     driver.VersionRules
 	// laterHops counts the hops at the end of each route that this run does not make.
-	laterHops int
-	preferred []version.Version
-	observer  *observer
-	journal   *journalWriter
-	reporter  *reporter
-	reads     *sharedReads
+	laterHops      int
+	preferred      []version.Version
+	observer       *observer
+	journal        *journalWriter
+	reporter       *reporter
+	reads          *sharedReads
+	inspectsAtOnce bool
 }
 
 // resolve makes both versions of a route's first hop exact.
@@ -107,10 +108,10 @@ func (c checker) recordBaseline(ctx context.Context, entry *journal.Entry) {
 	if comparer, ok := c.inspector.(driver.Comparer); ok {
 		shared := c.reads.in(ctx)
 		record := func() { entry.Healthy = comparer.RecordHealth(shared) }
-		if c.reads.begin == nil {
-			defer record()
-		} else {
+		if c.inspectsAtOnce {
 			recording.Go(record)
+		} else {
+			defer record()
 		}
 	}
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
@@ -24,6 +25,9 @@ type comparisonMonitor struct {
 	journal  *journalWriter
 	// reads has those of a verification in the same poll.
 	reads *sharedReads
+	// mayRunEarly is Job.InspectsAtOnce. early is set from startEarly until the end of the same poll.
+	mayRunEarly bool
+	early       *earlyComparison
 
 	// open has what may still hold the hop, by key.
 	open map[string]regression
@@ -39,6 +43,23 @@ type regression struct {
 	firstSeen time.Time
 	// wellSince is zero if the last comparison found it unwell.
 	wellSince time.Time
+}
+
+// earlyComparison is a first comparison that was given the blocks of an earlier verification.
+type earlyComparison struct {
+	reported, findings []finding.Finding
+}
+
+// startEarly begins the first comparison in the background. It is used if the blocks stay the same.
+func (m *comparisonMonitor) startEarly(ctx context.Context, reported []finding.Finding) (wait func()) {
+	request := driver.Comparison{Before: m.journal.record.Hop.Healthy, Reported: reported}
+	var comparing sync.WaitGroup
+	if m.mayRunEarly && m.comparer != nil && request.Before != "" {
+		early, shared := &earlyComparison{reported: reported}, m.reads.in(ctx)
+		m.early = early
+		comparing.Go(func() { early.findings = m.comparer.Compare(shared, request) })
+	}
+	return comparing.Wait
 }
 
 func (m *comparisonMonitor) hasStarted() bool { return !m.startedAt.IsZero() }
@@ -105,7 +126,12 @@ func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Find
 }
 
 func (m *comparisonMonitor) run(ctx context.Context, request driver.Comparison) []finding.Finding {
+	early := m.early
+	m.early = nil
+	hasSameSubject := func(a, b finding.Finding) bool { return a.Subject == b.Subject }
 	switch {
+	case early != nil && slices.EqualFunc(early.reported, request.Reported, hasSameSubject):
+		return early.findings
 	case m.comparer == nil:
 		return nil
 	case request.Before == "":

@@ -14,6 +14,7 @@ type components struct {
 	observer      *observer
 	copies        *copyPolicy
 	pause         *pauseChecker
+	turn          *turnKeeper
 	lock          *lockGuard
 	journal       *journalWriter
 	prechecked    *precheckCache
@@ -44,6 +45,7 @@ func newComponents(job Job) *components {
 	c.pause = &pauseChecker{
 		config: cfg, read: job.Pause, observer: c.observer, copies: c.copies, warnings: c.warnings, reads: journalReads,
 	}
+	c.turn = &turnKeeper{config: cfg, turn: job.Turn}
 	c.lock = &lockGuard{config: cfg, copies: c.copies, warnings: c.warnings}
 	c.journal = &journalWriter{
 		config: cfg, store: job.Journal, lock: c.lock, copies: c.copies, warnings: c.warnings,
@@ -72,6 +74,7 @@ func newComponents(job Job) *components {
 	c.checker = checker{
 		config: cfg, driver: job.Driver, inspector: job.Inspector, rules: rules, laterHops: len(job.Later),
 		preferred: job.Preferred, observer: c.observer, journal: c.journal, reporter: c.reporter, reads: checkReads,
+		inspectsAtOnce: job.InspectsAtOnce,
 	}
 	c.preconditions = preconditions{config: cfg, rules: rules, observer: c.observer, journal: c.journal}
 	c.hopState = hopState{config: cfg, observer: c.observer, lock: c.lock, journal: c.journal, warnings: c.warnings}
@@ -84,7 +87,11 @@ func newComponents(job Job) *components {
 		health: healthMonitor{config: cfg, inspector: job.Inspector, journal: c.journal, reads: checkReads, pace: steps},
 		stable: stability{config: cfg, observer: c.observer},
 
-		comparison: comparisonMonitor{config: cfg, comparer: comparer, journal: c.journal, reads: checkReads},
+		turn: c.turn,
+
+		comparison: comparisonMonitor{
+			config: cfg, comparer: comparer, journal: c.journal, reads: checkReads, mayRunEarly: job.InspectsAtOnce,
+		},
 	}
 	return c
 }
@@ -98,7 +105,7 @@ func newRunner(c *components, job Job, hops []driver.Hop) *runner {
 	return &runner{
 		config: c.config, hops: hops, later: job.Later,
 		observer: c.observer, journal: c.journal, reporter: c.reporter, refresher: c.refresher, acquirer: c.acquirer,
-		gates: gates, phases: phases,
+		gates: gates, phases: phases, turn: c.turn, common: c.result,
 		prechecker: prechecker{
 			config: c.config, lock: job.Lock, observer: c.observer, journal: c.journal,
 			checker: c.checker, repairer: c.repairer, backups: c.backups, cache: c.prechecked,
@@ -120,11 +127,16 @@ func newPhases(c *components, job Job, gates gateChecker) phases {
 		observer: c.observer, lock: c.lock, journal: c.journal, reporter: c.reporter, warnings: c.warnings,
 	}
 	return phases{
-		settle: settlePhase{config: c.config, observer: c.observer, waiter: c.waiter, preconditions: c.preconditions},
+		settle: settlePhase{
+			config: c.config, observer: c.observer, waiter: c.waiter, preconditions: c.preconditions, turn: c.turn,
+		},
 		preflight: preflightPhase{
 			config: c.config, known: job.Known, prober: probes,
 			observer: c.observer, lock: c.lock, journal: c.journal, warnings: c.warnings, gates: gates,
-			checker: c.checker, repairer: c.repairer, preconditions: c.preconditions, prechecked: c.prechecked,
+			checker: c.checker, repairer: c.repairer, preconditions: c.preconditions, prechecked: c.prechecked, turn: c.turn,
+		},
+		turn: turnPhase{
+			config: c.config, driver: job.Driver, turn: c.turn, journal: c.journal, gates: gates, hopState: c.hopState,
 		},
 		backup: backupPhase{
 			config: c.config, journal: c.journal, waiter: c.waiter, warnings: c.warnings,

@@ -3,7 +3,7 @@
 // Read it in this order:
 //
 //   - run.go: Run reads the subject, takes the lock, resumes a hop in flight, and makes each planned hop.
-//   - phase.go and phase_*.go: the six phases of a hop.
+//   - phase.go and phase_*.go: the phases of a hop.
 //   - components.go: what the phases are built from, such as the observer, the journal writer and the waiter.
 //   - failure.go: what a failed run reports.
 //

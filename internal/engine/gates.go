@@ -40,6 +40,14 @@ func (g gateChecker) checkBefore(ctx context.Context, hop driver.Hop) error {
 	return g.errorOf(gate.Evaluate(ctx, g.gates, g.point(gate.BeforeHop, hop)), hop)
 }
 
+// previewBefore returns the *gateError of a gate that can tell, with no request, that it would say Stop.
+func (g gateChecker) previewBefore(hop driver.Hop) error {
+	if decision := gate.Preview(g.gates, g.point(gate.BeforeHop, hop)); decision.Outcome == gate.Stop {
+		return g.errorOf(decision, hop)
+	}
+	return nil
+}
+
 // checkLast is checkBefore for the last time before a hop begins. It puts what was accepted in the hop's entry.
 func (g gateChecker) checkLast(ctx context.Context, entry *journal.Entry) error {
 	if err := g.pause.check(ctx, hopOf(entry)); err != nil {

@@ -58,7 +58,6 @@ func (m *healthMonitor) verify(ctx context.Context) {
 	if len(m.problems) == 0 {
 		m.failingSince = m.clock.Now()
 	}
-	m.reads.forget()
 	findings := m.inspector.Verify(m.reads.in(ctx))
 	pause := min(m.since(m.failingSince)/2, m.settings.GracePeriod()/4)
 	m.retryAt = m.clock.Now().Add(max(pause, m.settings.PollInterval/2))

@@ -15,6 +15,7 @@ type hopMonitor struct {
 	nodes  nodeMonitor
 	health healthMonitor
 	stable stability
+	turn   *turnKeeper
 
 	comparison comparisonMonitor
 	// isComparing is set once stable_for has passed.
@@ -55,6 +56,8 @@ func (m *hopMonitor) pollHealth(ctx context.Context) (pollResult, error) {
 		}
 	}
 	if result := m.stable.recordReady(now); len(result.waiting) > 0 || m.isComparing {
+		m.comparison.early = nil
+		m.turn.noteStableUntil(result.stableUntil)
 		return result, ctx.Err()
 	}
 	// The comparison comes last, so that what a drain has moved has had stable_for to start.
@@ -75,7 +78,7 @@ func (m *hopMonitor) verify(ctx context.Context, now time.Time) (pollResult, err
 				return pollResult{}, err
 			}
 		}
-		m.health.verify(ctx)
+		m.verifyHealth(ctx)
 	}
 	switch {
 	case len(m.health.problems) > 0:
@@ -87,7 +90,17 @@ func (m *hopMonitor) verify(ctx context.Context, now time.Time) (pollResult, err
 	return pollResult{}, nil
 }
 
+// verifyHealth makes the comparison together with the verification that ends stable_for, which usually passes.
+func (m *hopMonitor) verifyHealth(ctx context.Context) {
+	m.health.reads.forget()
+	if m.stable.hasStarted() && !m.isComparing {
+		defer m.comparison.startEarly(ctx, m.health.blocks)()
+	}
+	m.health.verify(ctx)
+}
+
 func (m *hopMonitor) startOver() {
+	m.comparison.early = nil
 	m.stable.reset()
 	m.isComparing = false
 }

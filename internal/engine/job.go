@@ -28,8 +28,11 @@ type Job struct {
 	// Watch, which may be nil, serves the driver's reads during the waits of Run and Wait.
 	Watch driver.Watch
 	// ShareReads may be nil. Its result marks contexts under which a read that has just been made is not repeated.
-	// With it, the Inspector's Verify and RecordHealth run at the same time.
 	ShareReads func() func(context.Context) context.Context
+	// InspectsAtOnce lets the Inspector's Verify run at the same time as its RecordHealth or Compare.
+	InspectsAtOnce bool
+	// Turn may be nil. Only Run uses it.
+	Turn Turn
 	// VersionRules say which hops are allowed. Nil means driver.DefaultVersionRules.
 	VersionRules driver.VersionRules
 	// Pause, which may be nil, is read before the gates of each hop. It never stops a hop that is running.

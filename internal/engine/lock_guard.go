@@ -3,9 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/lock"
 )
+
+// confirmedFor is how long before a write its lock may have been renewed.
+const confirmedFor = time.Second
 
 // lockGuard tells a run whether it still holds its lock, and so may write.
 type lockGuard struct {
@@ -25,7 +30,25 @@ func (g *lockGuard) isLost() bool { return g.isAcquired() && g.renewer.LostTo() 
 
 // confirm renews the lock. Call it before each write that starts something.
 func (g *lockGuard) confirm(ctx context.Context) error {
-	holder, err := g.renewer.Renew(ctx)
+	return g.judge(g.renewer.Renew(ctx))
+}
+
+// startConfirming renews the lock while the caller makes its last reads before a write. The first call of confirm
+// uses that renewal, unless it has failed or those reads were slow.
+func (g *lockGuard) startConfirming(ctx context.Context) (confirm func(context.Context) error, wait func()) {
+	began, renewal, isUsed := g.clock.Now(), background.Start(ctx, g.renewer.Renew), false
+	confirm = func(ctx context.Context) error {
+		holder, err := renewal.Wait()
+		if isUsed || err != nil || g.since(began) > confirmedFor {
+			return g.confirm(ctx)
+		}
+		isUsed = true
+		return g.judge(holder, nil)
+	}
+	return confirm, func() { _, _ = renewal.Wait() }
+}
+
+func (g *lockGuard) judge(holder string, err error) error {
 	if holder != "" {
 		return lockLost.On(g.subject, "the lock is now held by %s", holder)
 	}

@@ -1,7 +1,9 @@
 package engine_test
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -99,4 +101,38 @@ func TestLock_Lost_StartsNoNewHop(t *testing.T) {
 		b.failed(err, "[lock-lost]", "1 of 2 planned hops done")
 		b.saw("backup start done")
 	})
+}
+
+func TestLock_LostDuringASlowReadBeforeTheWrite_VersionIsNotWritten(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		var hasRestorePoint atomic.Bool
+		b.network = func(request *http.Request) (*http.Response, error) {
+			switch path := request.URL.Path; {
+			case request.Method == http.MethodPatch && strings.HasSuffix(path, "-journal"):
+				body, _ := request.GetBody()
+				sent, _ := io.ReadAll(body)
+				hasRestorePoint.CompareAndSwap(false, bytes.Contains(sent, []byte("restore_point")))
+			case strings.HasSuffix(path, "/v1/nodes") && hasRestorePoint.CompareAndSwap(true, false):
+				time.Sleep(2 * time.Second)
+				b.otherRunTakesOver()
+			}
+			return b.Transport().RoundTrip(request)
+		}
+		_, err := b.run(v127, v128)
+		b.failed(err, "[lock-lost]")
+		b.saw("backup")
+	})
+}
+
+// otherRunTakesOver writes another holder into the Lease, as a run does that has seen it expire.
+func (b *bench) otherRunTakesOver() {
+	b.t.Helper()
+	leases := upgradetest.Connect(b.t, b.Transport(), b.Token()).Client.Local().Leases(b.ClusterID("prod"))
+	lease, err := leases.Get(b.t.Context(), "rancherupgrade-lock")
+	if lease.Spec.HolderIdentity = new("another run"); err == nil {
+		_, err = leases.Update(b.t.Context(), lease.Name, lease)
+	}
+	if err != nil {
+		b.t.Error(err)
+	}
 }

@@ -16,8 +16,8 @@ type observer struct {
 	config
 	driver driver.Driver
 	// watch is the job's, or nil. It is followed only while isWatching is set.
-	watch                    driver.Watch
-	isWatching, allowsCached bool
+	watch      driver.Watch
+	isWatching bool
 
 	observed   driver.Observation
 	observedAt time.Time
@@ -42,8 +42,8 @@ func (o *observer) startWatching() (stop func()) {
 }
 
 func (o *observer) allowCached(allowed bool) {
-	if o.allowsCached = allowed && o.isWatching; o.isWatching {
-		o.watch.AllowCached(o.allowsCached)
+	if o.isWatching {
+		o.watch.AllowCached(allowed)
 	}
 }
 
@@ -94,7 +94,7 @@ func (o *observer) observe(ctx context.Context) error {
 	if o.hasMissedOutage(observed) {
 		o.interruptions++
 	}
-	observed.Cached = o.allowsCached
+	observed.Cached = o.isWatching && o.watch.AllowsCached()
 	o.observed = observed
 	o.observedAt = o.clock.Now()
 	o.verdict = driver.Readiness(observed, ignored)

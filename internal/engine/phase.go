@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/journal"
 )
 
 // phase is one part of a hop. It observes before it acts, so it is safe to repeat after a run was killed.
@@ -15,6 +16,7 @@ type phase interface {
 type phases struct {
 	settle    settlePhase
 	preflight preflightPhase
+	turn      turnPhase
 	backup    backupPhase
 	start     startPhase
 	wait      waitPhase
@@ -22,7 +24,7 @@ type phases struct {
 }
 
 func (p phases) all() []phase {
-	return []phase{p.settle, p.preflight, p.backup, p.start, p.wait, p.verify}
+	return []phase{p.settle, p.preflight, p.turn, p.backup, p.start, p.wait, p.verify}
 }
 
 // afterWrite are the phases that remain once a hop's version is written.
@@ -32,6 +34,8 @@ func (p phases) afterWrite() []phase { return []phase{p.wait, p.verify} }
 type currentHop struct {
 	// route is the hop, and then the later hops that checks look ahead over. preflightPhase makes the hop exact.
 	route []driver.Hop
+	// recordBefore is the journal before preflightPhase stored the hop's entry.
+	recordBefore journal.Record
 	// waitPhase sets monitor and wait. verifyPhase continues them, so that one stall_after covers both phases.
 	monitor *hopMonitor
 	wait    *wait

@@ -24,6 +24,7 @@ type preflightPhase struct {
 	repairer      *repairer
 	preconditions preconditions
 	prechecked    *precheckCache
+	turn          *turnKeeper
 }
 
 func (p preflightPhase) run(ctx context.Context, hop *currentHop) error {
@@ -44,7 +45,7 @@ func (p preflightPhase) run(ctx context.Context, hop *currentHop) error {
 	if err := p.gates.checkLast(ctx, &entry); err != nil {
 		return err
 	}
-	entry.Repairs = p.repairer.takeUnrecorded()
+	entry.Repairs, hop.recordBefore = p.repairer.takeUnrecorded(), p.journal.record
 	if err := p.storeEntry(ctx, p.withEarlierAttempt(entry)); err != nil {
 		return err
 	}
@@ -93,6 +94,9 @@ func (p preflightPhase) checkAndRepair(ctx context.Context, route []driver.Hop) 
 	}
 	repairable := finding.Where(p.unacceptedBlocks(findings), p.repairer.isAllowed)
 	for _, block := range repairable {
+		if err := p.turn.check(); err != nil {
+			return nil, err
+		}
 		if err := p.retry(ctx, func() error { return p.repairer.repair(ctx, block) }); err != nil {
 			return nil, orderCauses(causes{block}, p.explain(ctx, err))
 		}

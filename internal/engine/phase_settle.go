@@ -12,12 +12,17 @@ type settlePhase struct {
 	observer      *observer
 	waiter        waiter
 	preconditions preconditions
+	turn          *turnKeeper
 }
 
 func (p settlePhase) run(ctx context.Context, hop *currentHop) error {
 	isFresh := p.isRecent(p.observer.observedAt)
 	if waiting, err := p.preconditions.check(hop.versions()); err == nil && len(waiting) == 0 && isFresh {
 		return nil
+	}
+	// A wait may make a repair.
+	if err := p.turn.check(); err != nil {
+		return err
 	}
 	return p.waiter.await(ctx, doingSettle, func(context.Context) (pollResult, error) {
 		waiting, err := p.preconditions.check(hop.versions())

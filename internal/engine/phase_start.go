@@ -21,6 +21,8 @@ type startPhase struct {
 }
 
 func (p startPhase) run(ctx context.Context, hop *currentHop) error {
+	confirmLock, wait := p.lock.startConfirming(ctx)
+	defer wait()
 	return p.waiter.await(ctx, "writing the version", func(ctx context.Context) (pollResult, error) {
 		if p.observer.observed.Desired.Matches(hop.versions().To) {
 			return pollResult{}, nil
@@ -32,6 +34,9 @@ func (p startPhase) run(ctx context.Context, hop *currentHop) error {
 			return pollResult{}, driver.ErrCached
 		}
 		if err := p.checkPause(ctx, hop.versions()); err != nil {
+			return pollResult{}, err
+		}
+		if err := confirmLock(ctx); err != nil {
 			return pollResult{}, err
 		}
 		return pollResult{}, p.write(ctx)
@@ -49,9 +54,6 @@ func (p startPhase) checkPause(ctx context.Context, hop driver.Hop) error {
 }
 
 func (p startPhase) write(ctx context.Context) error {
-	if err := p.lock.confirm(ctx); err != nil {
-		return err
-	}
 	if p.journal.record.Hop.Step != journal.StepWrite {
 		if err := p.journal.updateHop(ctx, func(entry *journal.Entry) { entry.Step = journal.StepWrite }); err != nil {
 			return err

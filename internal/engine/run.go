@@ -14,12 +14,9 @@ import (
 // Run waits for any hop in flight, then makes the planned hops that are still needed.
 // Its error is a *Failure. If there is nothing to do, it writes nothing.
 func Run(ctx context.Context, job Job, hops []driver.Hop) (Result, error) {
-	c := newComponents(job)
-	r := newRunner(c, job, hops)
+	r := newRunner(newComponents(job), job, hops)
 	err := r.run(ctx)
-
-	result := c.result()
-	result.HopsDone = r.hopsDone
+	result := r.result()
 	if stop, ok := errors.AsType[*gateError](err); ok {
 		result.Stopped = stop.decision.Reason
 		return result, nil
@@ -43,6 +40,15 @@ type runner struct {
 	resumer    resumer
 	phases     phases
 	failures   failureRecorder
+	turn       *turnKeeper
+	// common gives the result, apart from HopsDone.
+	common func() Result
+}
+
+func (r *runner) result() Result {
+	result := r.common()
+	result.HopsDone = r.hopsDone
+	return result
 }
 
 // run returns nil, a *Failure, or the *gateError of a gate that said Stop.
@@ -51,6 +57,13 @@ func (r *runner) run(ctx context.Context) error {
 	waits := map[int]int{}
 	for {
 		err := r.attempt(ctx)
+		if errors.Is(err, errTooEarly) {
+			r.prechecker.cache.clear()
+			r.turn.await(ctx)
+			if err = r.gates.previewBefore(r.hops[0]); err == nil {
+				continue
+			}
+		}
 		closed, ok := errors.AsType[*gateError](err)
 		if !ok || closed.decision.Outcome != gate.Wait {
 			return err
@@ -63,9 +76,10 @@ func (r *runner) run(ctx context.Context) error {
 	}
 }
 
-// attempt makes hops until all are done, one fails, or a gate does not pass.
+// attempt makes hops until all are done, one fails, a gate does not pass, or it must wait for its turn.
 func (r *runner) attempt(ctx context.Context) error {
 	r.reporter.reset(len(r.hops))
+	r.turn.beginAttempt()
 	if err := r.refresher.refresh(ctx); err != nil {
 		return r.fail(ctx, err)
 	}
@@ -73,6 +87,9 @@ func (r *runner) attempt(ctx context.Context) error {
 		return r.fail(ctx, err)
 	}
 
+	if !r.prechecker.cache.valid && r.turn.check() != nil {
+		return errTooEarly
+	}
 	release, err := r.acquirer.acquire(ctx)
 	if err != nil {
 		r.nameAwaitedHop()
@@ -96,6 +113,7 @@ func (r *runner) attempt(ctx context.Context) error {
 	for i, hop := range r.hops {
 		if r.observer.needsHop(hop) {
 			r.reporter.setPlannedHop(hop, i+1)
+			r.turn.isLastHop = i == len(r.hops)-1
 			makeHop := func(ctx context.Context) error { return r.makeHop(ctx, r.routeFrom(i)) }
 			if err := r.withHopTimeout(ctx, makeHop); err != nil {
 				return err
@@ -103,6 +121,7 @@ func (r *runner) attempt(ctx context.Context) error {
 		}
 		r.hopsDone = i + 1
 	}
+	r.turn.end(r.result())
 	return nil
 }
 
@@ -163,8 +182,12 @@ func (r *runner) withHopTimeout(ctx context.Context, work func(context.Context) 
 	return r.fail(ctx, work(ctx))
 }
 
-// fail turns an error into a *Failure. It returns nil and a *gateError unchanged.
+// fail turns an error into a *Failure. It returns nil and a *gateError unchanged. Before the subject's turn, every
+// error becomes errTooEarly, since the hops that are still running may be its cause.
 func (r *runner) fail(ctx context.Context, err error) error {
+	if err != nil && (errors.Is(err, errTooEarly) || r.turn.check() != nil) {
+		return errTooEarly
+	}
 	if _, isGate := errors.AsType[*gateError](err); isGate || err == nil {
 		return err
 	}

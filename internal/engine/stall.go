@@ -63,7 +63,7 @@ func (w *wait) detectStall(ctx context.Context) error {
 	w.diagnosisPause = grace / 2
 	if !slices.ContainsFunc(found, w.callsForAction) {
 		// The step may only be slow, and each diagnosis takes several requests.
-		w.diagnosisPause = min(idle, 2*grace)
+		w.diagnosisPause = min(2*idle, 4*grace)
 	}
 	if w.observer.observed.Cached && slices.ContainsFunc(confirmed, w.callsForAction) {
 		w.needsDirect, w.diagnosisPause = true, 0

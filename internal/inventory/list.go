@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 )
@@ -21,20 +22,15 @@ type List struct {
 
 // ReadList reads the server's version and, as ReadAll does, its clusters.
 func ReadList(ctx context.Context, client *rancher.Client, facts *catalog.Catalog) (List, error) {
-	var clusters []*Objects
-	var listing errgroup.Group
-	listCtx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	listing.Go(func() (err error) {
-		clusters, err = ReadAll(listCtx, client, facts)
-		return err
-	})
-	server, serverErr := client.Server(ctx)
-	if serverErr != nil {
-		cancel()
-	}
+	listing := background.Start(ctx, func(ctx context.Context) ([]*Objects, error) { return ReadAll(ctx, client, facts) })
+	defer listing.Stop()
 	// The server's error says best what is wrong with api_url or the token.
-	if err := cmp.Or(serverErr, listing.Wait()); err != nil {
+	server, err := client.Server(ctx)
+	if err != nil {
+		return List{}, err
+	}
+	clusters, err := listing.Wait()
+	if err != nil {
 		return List{}, err
 	}
 	return List{Server: server, Clusters: clusters}, nil

@@ -7,44 +7,107 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/owner"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/version"
 )
 
-// readProvisioned reads the provisioning cluster, its RKEControlPlane and its Machines.
-func (o *Objects) readProvisioned(ctx context.Context, client *rancher.Client) error {
-	reads, ctx := errgroup.WithContext(ctx)
-	reads.Go(func() error { return o.readSpecs(ctx, client) })
-	if o.ClusterAPI.Empty() {
-		o.ClusterAPI, o.MachinesErr = readClusterAPI(ctx, client)
-	}
-	if o.MachinesErr == nil {
-		o.Machines, o.MachinesErr = client.ClusterMachines(ctx, o.ClusterAPI, o.Namespace, o.Name)
-	}
-	err := reads.Wait()
-	if transport.IsForbidden(err) {
-		return fmt.Errorf("reading a provisioned cluster needs the cluster-owner role on it: %w", err)
-	}
-	return err
+// provisionedObjects are what Rancher keeps for a provisioned cluster.
+type provisionedObjects struct {
+	specs
+	clusterAPI  schema.GroupVersion
+	machines    []rancher.Machine
+	machinesErr error
 }
 
-// readSpecs reads the provisioning cluster first. Its resourceVersion is the precondition
-// of a write, so it must be older than the RKEControlPlane that showed the cluster idle.
-func (o *Objects) readSpecs(ctx context.Context, client *rancher.Client) error {
-	provisioning, err := client.ProvisioningCluster(ctx, o.Namespace, o.Name)
-	if err != nil {
+// specs has no controlPlane for a cluster that was created a moment ago.
+type specs struct {
+	provisioning *rancher.ProvisioningCluster
+	controlPlane *rancher.ControlPlane
+}
+
+// startProvisioned reads a cluster that o is the last read of.
+func (o *Objects) startProvisioned(
+	ctx context.Context, client *rancher.Client, cluster Cluster,
+) *background.Read[provisionedObjects] {
+	return background.Start(ctx, func(ctx context.Context) (provisionedObjects, error) {
+		listing := background.Start(ctx, func(ctx context.Context) (provisionedObjects, error) {
+			return o.readMachines(ctx, client, cluster), nil
+		})
+		defer listing.Stop()
+		read, err := readSpecs(ctx, client, cluster, o.Provisioning)
+		if err != nil {
+			return provisionedObjects{}, err
+		}
+		objects, _ := listing.Wait()
+		objects.specs = read
+		return objects, nil
+	})
+}
+
+func (o *Objects) readMachines(ctx context.Context, client *rancher.Client, cluster Cluster) (read provisionedObjects) {
+	if o.MachinesErr == nil || transport.IsForbidden(o.MachinesErr) {
+		read.clusterAPI = o.ClusterAPI
+	}
+	if read.clusterAPI.Empty() {
+		read.clusterAPI, read.machinesErr = readClusterAPI(ctx, client)
+	}
+	if read.machinesErr == nil {
+		read.machines, read.machinesErr = client.ClusterMachines(ctx, read.clusterAPI, cluster.Namespace, cluster.Name)
+	}
+	return read
+}
+
+func (o *Objects) addProvisioned(reading *background.Read[provisionedObjects]) error {
+	read, err := reading.Wait()
+	if transport.IsForbidden(err) {
+		return fmt.Errorf("reading a provisioned cluster needs the cluster-owner role on it: %w", err)
+	} else if err != nil {
 		return err
 	}
-	o.SetProvisioning(provisioning)
-	o.ControlPlane, err = client.ControlPlane(ctx, o.Namespace, o.Name)
-	if transport.IsGone(err) {
-		// A cluster that was created a moment ago has none yet.
-		return nil
+	o.setSpecs(read.specs)
+	o.ClusterAPI, o.Machines, o.MachinesErr = read.clusterAPI, read.machines, read.machinesErr
+	return nil
+}
+
+// readSpecs returns an RKEControlPlane that was read after the provisioning cluster got its resourceVersion. That
+// is the precondition of a write, so it must be older than what showed the cluster idle. Both are read at once if
+// the provisioning cluster is still as known, which may be nil.
+func readSpecs(
+	ctx context.Context, client *rancher.Client, cluster Cluster, known *rancher.ProvisioningCluster,
+) (read specs, err error) {
+	readPlane := func(ctx context.Context) (*rancher.ControlPlane, error) {
+		return client.ControlPlane(ctx, cluster.Namespace, cluster.Name)
 	}
-	return err
+	var early *background.Read[*rancher.ControlPlane]
+	if known != nil && !client.Cache().AllowsCached() {
+		early = background.Start(ctx, readPlane)
+		defer early.Stop()
+	}
+	if read.provisioning, err = client.ProvisioningCluster(ctx, cluster.Namespace, cluster.Name); err != nil {
+		return specs{}, err
+	}
+	if early != nil {
+		read.controlPlane, err = early.Wait()
+	}
+	if early == nil || read.provisioning.Metadata.ResourceVersion != known.Metadata.ResourceVersion {
+		read.controlPlane, err = readPlane(transport.Unshared(ctx))
+	}
+	if transport.IsGone(err) {
+		return read, nil
+	}
+	return read, err
+}
+
+func (o *Objects) setSpecs(read specs) {
+	if read.provisioning != nil {
+		o.SetProvisioning(read.provisioning)
+	}
+	o.ControlPlane = read.controlPlane
 }
 
 // SetProvisioning adds the provisioning cluster, which also decides the owner and whether the kind is K3s.
@@ -62,10 +125,12 @@ func listProvisioned(ctx context.Context, client *rancher.Client, all []*Objects
 	if len(clusters) == 0 {
 		return nil
 	}
+	listingPlanes := background.Start(ctx, client.ControlPlanes)
+	defer listingPlanes.Stop()
 	specs, err := client.ProvisioningClusters(ctx)
 	var planes []rancher.ControlPlane
 	if err == nil {
-		planes, err = client.ControlPlanes(ctx)
+		planes, err = listingPlanes.Wait()
 	}
 	if transport.IsForbidden(err) {
 		return readEachProvisioned(ctx, client, clusters)
@@ -98,8 +163,8 @@ func readEachProvisioned(ctx context.Context, client *rancher.Client, clusters [
 	reads.SetLimit(concurrentReads)
 	for _, objects := range clusters {
 		reads.Go(func() error {
-			err := objects.readSpecs(ctx, client)
-			if transport.IsForbidden(err) || transport.IsGone(err) {
+			read, err := readSpecs(ctx, client, objects.Cluster, nil)
+			if objects.setSpecs(read); transport.IsForbidden(err) || transport.IsGone(err) {
 				return nil
 			}
 			return err

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 )
 
@@ -70,24 +71,20 @@ func (f *Fallback) FellBack() bool { return f.inRancher.unread != nil && f.inClu
 // Load implements Store. With ErrCopy it also gives what Rancher's own cluster has.
 func (f *Fallback) Load(ctx context.Context) ([]byte, error) {
 	primary, secondary := &f.inRancher, &f.inCluster
-	var encoded, copied []byte
-	var reads sync.WaitGroup
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var copyErr error
-	reads.Go(func() {
-		copyErr = f.callCluster(ctx, func(ctx context.Context) (err error) {
+	copying := background.Start(ctx, func(ctx context.Context) (copied []byte, err error) {
+		err = f.callCluster(ctx, func(ctx context.Context) error {
 			copied, err = secondary.Load(ctx)
 			return err
 		})
+		return copied, err
 	})
-	if encoded, primary.unread = primary.Load(ctx); primary.unread != nil && !isDenied(primary.unread, primary.loaded) {
-		cancel()
-		reads.Wait()
-		return nil, primary.unread
+	defer copying.Stop()
+	encoded, err := primary.Load(ctx)
+	if primary.unread = err; err != nil && !isDenied(err, primary.loaded) {
+		return nil, err
 	}
-	reads.Wait()
-	secondary.unread = copyErr
+	copied, err := copying.Wait()
+	secondary.unread = err
 	primary.loaded = primary.loaded || primary.unread == nil
 	secondary.loaded = secondary.loaded || secondary.unread == nil
 	switch {

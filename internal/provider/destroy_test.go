@@ -9,38 +9,6 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/tftest"
 )
 
-func TestIsDestroy_CommandLines_MatchTerraform(t *testing.T) {
-	for _, c := range []struct {
-		arguments, variable, value string
-		want                       bool
-	}{
-		{arguments: "destroy", want: true},
-		{arguments: "-chdir=prod destroy -auto-approve", want: true},
-		{arguments: "apply -auto-approve -destroy", want: true},
-		{arguments: "plan --destroy -out=all.tfplan", want: true},
-		{arguments: "plan -destroy=true", want: true},
-		{arguments: "plan", variable: "TF_CLI_ARGS", value: "-no-color -destroy", want: true},
-		{arguments: "apply", variable: "TF_CLI_ARGS_apply", value: "-destroy", want: true},
-
-		{arguments: ""},
-		{arguments: "plan"},
-		{arguments: "plan -destroy=false"},
-		{arguments: "plan -destroy=false", variable: "TF_CLI_ARGS", value: "-destroy"},
-		{arguments: "plan", variable: "TF_CLI_ARGS_apply", value: "-destroy"},
-		{arguments: "plan -out destroy"},
-		{arguments: "plan -var mode=-destroy"},
-		{arguments: "apply destroy"},
-		{arguments: "-chdir=destroy apply"},
-		{arguments: "import rancherupgrade_cluster.this destroy"},
-	} {
-		environment := map[string]string{c.variable: c.value}
-		got := isDestroy(strings.Fields(c.arguments), func(name string) string { return environment[name] })
-		if got != c.want {
-			t.Errorf("%q with %v: got %t", c.arguments, environment, got)
-		}
-	}
-}
-
 const destroyScenario = `
 rancher: { version: v2.11.3, install: docker }
 clusters: [{ name: prod, version: v1.30.14+rke2r2, workers: 1 }]`

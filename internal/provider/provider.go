@@ -69,7 +69,8 @@ func (p *rancherUpgrade) Configure(
 	ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse,
 ) {
 	configured := newBackend(ctx, req.Config, p.version, &resp.Diagnostics)
-	configured.destroying = startedByDestroy(ctx)
+	command := readCommandLine(ctx)
+	configured.destroying, configured.AppliesSavedPlan = command.isDestroy(), command.appliesSavedPlan()
 	if configured.destroying {
 		// Removing a resource from state needs no Rancher.
 		resp.Diagnostics = asWarnings(resp.Diagnostics)

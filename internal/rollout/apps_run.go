@@ -72,7 +72,7 @@ func (r *run) resumeApps(ctx context.Context) {
 	}
 	forEach(byCluster(inFlight), maxParallelReads, func(apps []finding.Ref) {
 		for _, app := range apps {
-			r.runHops(ctx, app, nil)
+			r.runHops(ctx, app, nil, nil)
 		}
 	})
 }

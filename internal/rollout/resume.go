@@ -35,7 +35,7 @@ func (r *run) resumeClusters(ctx context.Context) error {
 		}
 	}
 	// These hops have already started, so max_parallel does not apply.
-	forEach(inFlight, maxParallelReads, func(subject finding.Ref) { r.runHops(ctx, subject, nil) })
+	forEach(inFlight, maxParallelReads, func(subject finding.Ref) { r.runHops(ctx, subject, nil, nil) })
 	return nil
 }
 

@@ -47,7 +47,7 @@ func newRun(a Apply) *run {
 func (r *run) runAll(ctx context.Context) error {
 	// The server's hop in flight comes first, since no cluster can be read while Rancher is down.
 	if r.Estate.Server() != nil {
-		r.runHops(ctx, finding.Server, nil)
+		r.runHops(ctx, finding.Server, nil, nil)
 		if r.failures.exceeded() {
 			return nil
 		}
@@ -110,10 +110,11 @@ func (r *run) runBatch(ctx context.Context, b batch) error {
 	}
 	r.tracker.clearBlock(wavePrefix + b.wave.Name)
 	for _, subjects := range [][]finding.Ref{reachable, unreachable} {
-		forEach(byCluster(subjects), b.wave.MaxParallel, func(inCluster []finding.Ref) {
+		inTurns(byCluster(subjects), r.turnsOf(b), func(inCluster []finding.Ref, own *turn) {
+			own.afterLongWait = func() { r.verifyAgainIfDue(ctx, watch) }
 			for _, subject := range inCluster {
 				r.verifyAgainIfDue(ctx, watch)
-				r.runHops(ctx, subject, b.hops[subject])
+				r.runHops(ctx, subject, b.hops[subject], own)
 			}
 		})
 	}
@@ -124,7 +125,8 @@ func (r *run) runBatch(ctx context.Context, b batch) error {
 }
 
 // runHops hands one subject's hops to the engine. With no hops, the engine only finishes a hop in flight.
-func (r *run) runHops(ctx context.Context, subject finding.Ref, hops []driver.Hop) {
+// own is nil then.
+func (r *run) runHops(ctx context.Context, subject finding.Ref, hops []driver.Hop, own *turn) {
 	if r.tracker.isDropped(subject) || len(hops) > 0 && r.isHeld.Load() {
 		return
 	}
@@ -137,8 +139,7 @@ func (r *run) runHops(ctx context.Context, subject finding.Ref, hops []driver.Ho
 		}
 	}
 	job := r.job(subject, r.members)
-	maySkip := len(hops) > 0 && subject != finding.Server && r.maySkip(r.members[subject])
-	if maySkip && r.skipIfUnreachable(ctx, subject, job.Driver) {
+	if r.maySkipHops(subject, hops) && r.skipIfUnreachable(ctx, subject, job.Driver) {
 		return
 	}
 	job.Later = r.tracker.takeHops(subject, len(hops))
@@ -150,14 +151,30 @@ func (r *run) runHops(ctx context.Context, subject finding.Ref, hops []driver.Ho
 		job.Preferred = r.testedPatches(r.members[subject], hops[last].To)
 	}
 
-	result, err := r.Estate.Run(ctx, job, hops)
+	hasEnded := false
+	if own != nil && own.givesNotice {
+		job.Turn = hopTurn{turn: own, record: func(result engine.Result) {
+			hasEnded = true
+			r.recordRun(ctx, subject, job, hops, result, nil)
+		}}
+	}
+	if result, err := r.Estate.Run(ctx, job, hops); !hasEnded {
+		r.recordRun(ctx, subject, job, hops, result, err)
+	}
+}
+
+// recordRun keeps the result of one run of the engine, and ends the apply if that calls for it.
+func (r *run) recordRun(
+	ctx context.Context, subject finding.Ref, job engine.Job, hops []driver.Hop, result engine.Result, err error,
+) {
 	r.tracker.addResult(subject, r.members[subject].ID, result)
 	r.warnOfUntested(subject, job.Preferred, result.Finished)
 	failure, failed := errors.AsType[*engine.Failure](err)
 	switch {
 	case err != nil && subject != finding.Server && r.Estate.IsGone(ctx, r.members[subject].ID):
 		r.tracker.dropDeleted(clusterOf(subject))
-	case failed && maySkip && failure.Untried && result.State.UnreachableReason != "" && ctx.Err() == nil:
+	case failed && r.maySkipHops(subject, hops) && failure.Untried && result.State.UnreachableReason != "" &&
+		ctx.Err() == nil:
 		r.skip(subject, result.State.UnreachableReason)
 	case failed:
 		failure.Progress = r.renumber(subject, hops, failure.Progress)

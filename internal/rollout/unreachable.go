@@ -76,6 +76,10 @@ func (a Apply) maySkip(member Member) bool {
 	return a.waveOf(member.ref()).SkipsUnreachable && !member.Local
 }
 
+func (r *run) maySkipHops(subject finding.Ref, hops []driver.Hop) bool {
+	return len(hops) > 0 && subject != finding.Server && r.maySkip(r.members[subject])
+}
+
 // skip leaves a cluster's hops to a later apply. A cluster whose version has been written is never skipped, since
 // that hop may be what took it offline.
 func (r *run) skip(subject finding.Ref, reason string) {

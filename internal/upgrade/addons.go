@@ -6,7 +6,6 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
 	clustercheck "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/cluster"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/workload"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/engine"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -167,7 +166,7 @@ func (u *SubjectUpgrade) repairAddons(
 	}
 	job.Sinks = append(job.Sinks, u.request.Sinks...)
 	made, ran, err := engine.RepairExisting(ctx, job, func(ctx context.Context) []finding.Finding {
-		return clustercheck.InspectAddons(ctx, u.session.estate.Client, *observed.Cluster, workload.IgnoredNodes{})
+		return clustercheck.InspectAddons(ctx, u.session.estate.Client, *observed.Cluster)
 	})
 	result.Warnings = append(result.Warnings, ran.Findings...)
 	for _, change := range made.Changes {

@@ -136,7 +136,7 @@ func (u *AppUpgrade) Plan(ctx context.Context) (Plan, error) {
 	plan.warn(planned.Findings...)
 	plan.warn(u.request.gateNotice(subject, plan.Hops)...)
 	u.runner.planAppsInFlight(observed, &plan)
-	if len(plan.Hops) == 0 || u.runner.session.IsConfigUnknown() {
+	if len(plan.Hops) == 0 || !u.runner.session.runsChecksAtPlan() {
 		return plan, nil
 	}
 	plan.warn(u.request.windowWarnings(subject)...)

@@ -10,6 +10,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helm"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helmrelease"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
@@ -75,21 +76,22 @@ func (e *Estate) ClusterJob(target inventory.Cluster, settings driver.Settings, 
 	store := journal.WithFallback(e.Client, target.ID)
 	store.IsDown = func() bool { return clusterDriver.Objects().UnreachableReason != "" }
 	inspector := e.clusterInspector(clusterDriver.Objects, settings)
-	inspector.Cache, inspector.WaitFor = cache, waitFor
+	inspector.Cache, inspector.Releases, inspector.WaitFor = cache, &helmrelease.Cache{}, waitFor
 	inspector.JournalInCluster = store.FellBack
 	return engine.Job{
-		Subject:    target.Subject(),
-		Driver:     clusterDriver,
-		Inspector:  inspector,
-		Watch:      cache,
-		ShareReads: transport.ShareReads,
-		Pause:      e.clusterPauseCheck(target, store.IsDown),
-		Journal:    store,
-		Lock:       lock.WithFallback(e.Client, e.Clock, target.ID, settings.LockTTL),
-		Clock:      e.Clock,
-		Sinks:      []event.Sink{event.Kubernetes(store)},
-		ClockLag:   e.ClockLag,
-		Settings:   settings,
+		Subject:        target.Subject(),
+		Driver:         clusterDriver,
+		Inspector:      inspector,
+		Watch:          cache,
+		ShareReads:     transport.ShareReads,
+		InspectsAtOnce: true,
+		Pause:          e.clusterPauseCheck(target, store.IsDown),
+		Journal:        store,
+		Lock:           lock.WithFallback(e.Client, e.Clock, target.ID, settings.LockTTL),
+		Clock:          e.Clock,
+		Sinks:          []event.Sink{event.Kubernetes(store)},
+		ClockLag:       e.ClockLag,
+		Settings:       settings,
 	}
 }
 

@@ -1,14 +1,12 @@
 package upgrade
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver/cluster"
@@ -56,20 +54,16 @@ func (e *Estate) freeLargeInventory() {
 }
 
 func (e *Estate) readInventory(ctx context.Context) (*Inventory, error) {
-	var journals map[string][]byte
-	var loading errgroup.Group
-	loadCtx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	loading.Go(func() (err error) {
-		journals, err = journal.LoadClusters(loadCtx, e.Client.Local())
-		return err
+	loading := background.Start(ctx, func(ctx context.Context) (map[string][]byte, error) {
+		return journal.LoadClusters(ctx, e.Client.Local())
 	})
+	defer loading.Stop()
 	list, err := inventory.ReadList(ctx, e.Client, e.Catalog)
 	if err != nil {
-		cancel()
-		return nil, cmp.Or(err, loading.Wait())
+		return nil, err
 	}
-	if err := loading.Wait(); errors.Is(err, journal.ErrUnavailable) {
+	journals, err := loading.Wait()
+	if errors.Is(err, journal.ErrUnavailable) {
 		journals = nil
 	} else if err != nil {
 		return nil, fmt.Errorf("listing the journals: %w", err)

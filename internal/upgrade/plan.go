@@ -109,7 +109,7 @@ func (u *SubjectUpgrade) planHops(
 		plan.warn(inFlightWarning(observed.ref(), observed.Desired))
 	}
 	u.planAppsInFlight(observed, plan)
-	if len(plan.Hops) == 0 || u.session.IsConfigUnknown() {
+	if len(plan.Hops) == 0 || !u.session.runsChecksAtPlan() {
 		return nil
 	}
 	plan.warn(u.request.windowWarnings(observed.ref())...)

@@ -58,7 +58,7 @@ func (u *RolloutUpgrade) Plan(ctx context.Context) (Plan, error) {
 	plan.warn(unverified...)
 	plan.warn(u.request.gateNotice(finding.Object(RolloutID), plan.Hops)...)
 
-	if len(plan.Hops) == 0 || u.session.IsConfigUnknown() {
+	if len(plan.Hops) == 0 || !u.session.runsChecksAtPlan() {
 		return plan, nil
 	}
 	firstWave := Options{Window: u.request.windows(u.request.Waves).Of(plan.Hops[0].Wave)}

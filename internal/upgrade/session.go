@@ -19,6 +19,8 @@ type Session struct {
 	Catalog *catalog.Catalog
 	// Receivers are told what each apply does. Set them before the first call.
 	Receivers []*notify.Receiver
+	// AppliesSavedPlan says that each plan is the one that Terraform repeats in an apply. Set it before the first call.
+	AppliesSavedPlan bool
 
 	// estate is nil if offlineReason is set.
 	estate        *Estate
@@ -43,6 +45,9 @@ func (s *Session) Estate() (*Estate, error) { return s.estate, s.offlineReason }
 
 // IsConfigUnknown reports whether some of the provider's configuration is not known until apply.
 func (s *Session) IsConfigUnknown() bool { return errors.Is(s.offlineReason, ErrConfigUnknown) }
+
+// runsChecksAtPlan is false in an apply: its first plan has shown their warnings, and each hop runs them again.
+func (s *Session) runsChecksAtPlan() bool { return !s.IsConfigUnknown() && !s.AppliesSavedPlan }
 
 // isNewCluster reports whether a cluster was created after the session started. Terraform configures the provider
 // again for each apply, so that apply's plan cannot have seen such a cluster. created is by Rancher's clock.

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	clustercheck "github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/cluster"
-	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/workload"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/diagnose"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/finding"
@@ -71,7 +70,7 @@ func (e *Estate) findCauses(ctx context.Context, cluster diagnosis, stallAfter t
 
 // watchAddons lists what is wrong with a cluster's add-ons. There is no hop to block, so each finding is a warning.
 func (e *Estate) watchAddons(ctx context.Context, target inventory.Cluster) []finding.Finding {
-	findings := clustercheck.InspectAddons(ctx, e.Client, target, workload.IgnoredNodes{})
+	findings := clustercheck.InspectAddons(ctx, e.Client, target)
 	for i, found := range findings {
 		if found.Severity == finding.Block {
 			findings[i] = found.WithSeverity(finding.Warn)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/workload"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helmrelease"
@@ -38,14 +39,16 @@ func IsFinding(found finding.Finding) bool {
 	return slices.Contains([]string{notInstalled.ID, configNotApplied.ID, drift.ID, unavailable.ID}, found.ID)
 }
 
-// Inspect lists what is wrong with a cluster's add-ons now. It writes nothing.
-func Inspect(ctx context.Context, api kube.Client, cluster string, ignored workload.IgnoredNodes) []finding.Finding {
+// Inspect lists what is wrong with a cluster's add-ons now. It writes nothing. releases may be nil.
+func Inspect(
+	ctx context.Context, api kube.Client, cluster string, ignored workload.IgnoredNodes, releases *helmrelease.Cache,
+) []finding.Finding {
 	charts, configs, err := readCharts(ctx, api)
 	if err != nil {
 		needs := "list on helmcharts and helmchartconfigs of " + rancher.HelmV1.Group
 		return check.Unknown(drift.ID, finding.Cluster(cluster), err, needs)
 	}
-	reader := &reader{api: api, ignored: ignored}
+	reader := &reader{api: api, ignored: ignored, releases: releases}
 	found := make([][]finding.Finding, len(charts))
 	var group errgroup.Group
 	group.SetLimit(addonsAtOnce)
@@ -74,11 +77,14 @@ func (r *reader) inspect(ctx context.Context, chart, config chart) []finding.Fin
 
 // installedRelease returns the release, or why it cannot be compared with anything yet.
 func (r *reader) installedRelease(ctx context.Context, chart chart) (helmrelease.Release, []finding.Finding) {
-	if found := r.checkJob(ctx, chart); len(found) > 0 {
+	checking := background.Start(ctx, func(ctx context.Context) ([]finding.Finding, error) {
+		return r.checkJob(ctx, chart), nil
+	})
+	revision, err := r.latestRevision(ctx, chart)
+	if found, _ := checking.Wait(); len(found) > 0 {
 		return helmrelease.Release{}, found
 	}
 	needs := "get and list on secrets in " + chart.releaseNamespace()
-	revision, err := r.latestRevision(ctx, chart)
 	if err != nil {
 		return helmrelease.Release{}, check.Unknown(drift.ID, chart.ref(), err, needs)
 	}
@@ -90,6 +96,6 @@ func (r *reader) installedRelease(ctx context.Context, chart chart) (helmrelease
 		found := chart.notInstalled(check.Evidence{Message: message, Detail: failingDetail, Since: revision.Modified})
 		return helmrelease.Release{}, []finding.Finding{found}
 	}
-	release, err := helmrelease.Get(ctx, r.api, revision)
+	release, err := r.releases.Get(ctx, r.api, revision)
 	return release, check.Unknown(drift.ID, chart.ref(), err, needs)
 }

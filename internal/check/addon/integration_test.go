@@ -61,7 +61,7 @@ func TestInspect_RealAPIServer_FindsAndRepairsDrift(t *testing.T) {
 	}
 	// No controller runs here, so the workloads are never rolled out.
 	inspect := func() []finding.Finding {
-		all := Inspect(t.Context(), api, "prod", workload.IgnoredNodes{})
+		all := Inspect(t.Context(), api, "prod", workload.IgnoredNodes{}, nil)
 		return finding.Where(all, func(f finding.Finding) bool { return f.ID != unavailable.ID })
 	}
 	if found := inspect(); len(found) > 0 {
@@ -121,7 +121,7 @@ func TestInspect_RealAPIServer_FindsAndRepairsDrift(t *testing.T) {
 	}
 
 	nobody := kube.Direct(server.URL, server.Transport(t, "nobody"), time.Millisecond)
-	refused := Inspect(t.Context(), nobody, "prod", workload.IgnoredNodes{})
+	refused := Inspect(t.Context(), nobody, "prod", workload.IgnoredNodes{}, nil)
 	if len(refused) != 1 || refused[0].Severity != finding.Unknown || !refused[0].Permanent {
 		t.Errorf("with no rights: %v", refused)
 	}

@@ -73,15 +73,8 @@ func (c chart) notInstalled(evidence check.Evidence) finding.Finding {
 
 // RunningJobs names the Jobs of the packaged add-ons that have not ended. Inspect reports a list that fails.
 func RunningJobs(ctx context.Context, api kube.Client) (names []string) {
-	type job struct {
-		Metadata struct{ Name string }
-		Status   struct {
-			Succeeded  int
-			Conditions rancher.Conditions
-		}
-	}
 	ofAddons := metav1.ListOptions{LabelSelector: "helmcharts.helm.cattle.io/chart"}
-	jobs, _ := kube.As[job](api.Jobs(metav1.NamespaceSystem)).List(ctx, ofAddons)
+	jobs, _ := kube.As[rancher.Job](api.Jobs(metav1.NamespaceSystem)).List(ctx, ofAddons)
 	for _, listed := range jobs {
 		if listed.Status.Succeeded == 0 && !listed.Status.Conditions.Get(string(batchv1.JobFailed)).IsTrue() {
 			names = append(names, listed.Metadata.Name)

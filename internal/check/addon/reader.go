@@ -24,6 +24,7 @@ var errNotServed = errors.New("the API server does not serve this kind in this v
 type reader struct {
 	api     kube.Client
 	ignored workload.IgnoredNodes
+	releases *helmrelease.Cache
 	cache   check.Cache
 }
 

@@ -17,21 +17,22 @@ func init() {
 		return addon.PreflightWorkloads(ctx, in.api(), in.WaitFor, in.nodesWithoutPods())
 	})
 	verification.AddFunc(func(ctx context.Context, in *input) []finding.Finding {
-		return InspectAddons(ctx, in.Client, in.Objects.Cluster, in.nodesWithoutPods())
+		if !mayHaveAddons(in.Objects.Cluster) {
+			return nil
+		}
+		return addon.Inspect(ctx, in.api(), in.Objects.Name, in.nodesWithoutPods(), in.Releases)
 	})
 	verification.AddFunc(func(ctx context.Context, in *input) []finding.Finding {
 		return addon.VerifyWorkloads(ctx, in.api(), in.WaitFor, in.nodesWithoutPods())
 	})
 }
 
-// InspectAddons lists what is wrong with a cluster's add-ons.
-func InspectAddons(
-	ctx context.Context, client *rancher.Client, target inventory.Cluster, ignored workload.IgnoredNodes,
-) []finding.Finding {
+// InspectAddons lists what is wrong with a cluster's add-ons, on every node.
+func InspectAddons(ctx context.Context, client *rancher.Client, target inventory.Cluster) []finding.Finding {
 	if !mayHaveAddons(target) {
 		return nil
 	}
-	return addon.Inspect(ctx, client.Kube(target.ID), target.Name, ignored)
+	return addon.Inspect(ctx, client.Kube(target.ID), target.Name, workload.IgnoredNodes{}, nil)
 }
 
 // nodesWithoutPods names the nodes that need no pod of a DaemonSet: those that are not Ready, joining or leaving.
@@ -56,7 +57,7 @@ func (i Inspector) RunningJobs(ctx context.Context) []string {
 	if !mayHaveAddons(target) {
 		return nil
 	}
-	return addon.RunningJobs(ctx, i.Client.WithCache(i.Cache).Kube(target.ID))
+	return addon.RunningJobs(ctx, i.Client.Kube(target.ID).WithCache(i.Cache))
 }
 
 // mayHaveAddons reports a cluster that may have a Helm controller. RKE2 and K3s do, and a generic one may be either.

@@ -11,6 +11,7 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helmrelease"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
@@ -52,6 +53,8 @@ type Request struct {
 	Repair []string
 	// WaitFor are the workloads that must be available after each hop.
 	WaitFor []addon.Workload
+	// Releases, which may be nil, has the add-ons' releases from earlier verifications.
+	Releases *helmrelease.Cache
 }
 
 // Checker runs the checks against one Rancher.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check/addon"
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/helmrelease"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/rancher"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/watch"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
@@ -22,8 +23,9 @@ var journalInCluster = finding.MustRule(finding.StageCheck, "journal-in-cluster"
 // Inspector is a cluster's driver.Inspector.
 type Inspector struct {
 	Client *rancher.Client
-	// Cache may be nil.
+	// Cache and Releases may be nil.
 	Cache    *watch.Cache
+	Releases *helmrelease.Cache
 	Catalog  *catalog.Catalog
 	Clock    clock.Clock
 	Settings driver.Settings
@@ -108,6 +110,7 @@ func (i Inspector) request() Request {
 		Accept:      i.Settings.Accept,
 		Repair:      i.Settings.Repair,
 		WaitFor:     i.WaitFor,
+		Releases:    i.Releases,
 	}
 }
 

@@ -54,9 +54,14 @@ type webhookConfiguration struct {
 // ReadWebhooks reads a cluster's webhooks and the Services behind them. Its only write is a dry run.
 func ReadWebhooks(ctx context.Context, api kube.Client) Webhooks {
 	hooks := Webhooks{backends: map[string]*backend{}}
-	for _, resource := range []string{"validatingwebhookconfigurations", "mutatingwebhookconfigurations"} {
+	start := func(resource string) kube.List[webhookConfiguration] {
 		configurations := kube.For[webhookConfiguration](api, admissionv1.SchemeGroupVersion.WithResource(resource), "")
-		if err := configurations.Each(ctx, metav1.ListOptions{}, hooks.add); err != nil {
+		return configurations.StartList(ctx, metav1.ListOptions{})
+	}
+	validating, mutating := start("validatingwebhookconfigurations"), start("mutatingwebhookconfigurations")
+	defer mutating.Stop()
+	for _, configurations := range []kube.List[webhookConfiguration]{validating, mutating} {
+		if err := configurations.Each(ctx, hooks.add); err != nil {
 			return Webhooks{err: err}
 		}
 	}

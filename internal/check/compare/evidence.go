@@ -83,7 +83,7 @@ func (c comparison) readPods(ctx context.Context, suspects []*suspect, nodes nod
 		namespaces = []string{metav1.NamespaceAll}
 	}
 	for _, namespace := range namespaces {
-		err := each(ctx, c.API, "", "pods", namespace, func(listed pod) {
+		visitPods := list(ctx, c.now, "", "pods", namespace, func(listed pod) {
 			if listed.hasEnded() || listed.isReady() && !listed.Metadata.isDeleted() {
 				return
 			}
@@ -91,7 +91,7 @@ func (c comparison) readPods(ctx context.Context, suspects []*suspect, nodes nod
 				s.pods.add(listed, nodes)
 			}
 		})
-		if err != nil {
+		if err := visitPods(); err != nil {
 			return err
 		}
 	}

@@ -72,8 +72,8 @@ func (p pod) isStatic() bool {
 	return keepsRunning && !p.hasEnded() && strings.HasSuffix(p.Metadata.Name, "-"+p.Spec.NodeName)
 }
 
-func (r *reading) readStaticPods(ctx context.Context) error {
-	return each(ctx, r.api, "", "pods", metav1.NamespaceSystem, func(listed pod) {
+func (r *reading) listStaticPods(ctx context.Context) step {
+	return list(ctx, r, "", "pods", metav1.NamespaceSystem, func(listed pod) {
 		if !listed.isStatic() || listed.Metadata.isDeleted() {
 			return
 		}

@@ -17,7 +17,22 @@ type source struct {
 	name string
 	// resources are for the permission to list them.
 	resources string
-	read      func(*reading, context.Context) error
+	// start asks for the lists. They are all requested at once, and then visited in order.
+	start func(*reading, context.Context) step
+}
+
+// step waits for lists that have been requested, and visits their objects.
+type step func() error
+
+func inOrder(steps ...step) step {
+	return func() error {
+		for _, next := range steps {
+			if err := next(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 const (
@@ -26,16 +41,16 @@ const (
 	sourceStaticPods = "static pods"
 )
 
-// sources are in the order of reading: each may use what those before it found.
+// sources are in the order of visiting: each may use what those before it found.
 var sources = []source{
-	{sourceWorkloads, "deployments, daemonsets and statefulsets", (*reading).readWorkloads},
-	{sourceServices, "services, endpoints and endpointslices", (*reading).readServices},
-	{"webhooks", "validatingwebhookconfigurations and mutatingwebhookconfigurations", (*reading).readWebhooks},
-	{"APIServices", "apiservices", (*reading).readAPIServices},
-	{"Ingresses", "ingresses", (*reading).readIngresses},
-	{"volume claims", "persistentvolumeclaims", (*reading).readClaims},
-	{"volume attachments", "volumeattachments", (*reading).readAttachments},
-	{sourceStaticPods, "pods", (*reading).readStaticPods},
+	{sourceWorkloads, "deployments, daemonsets and statefulsets", (*reading).listWorkloads},
+	{sourceServices, "services, endpoints and endpointslices", (*reading).listServices},
+	{"webhooks", "validatingwebhookconfigurations and mutatingwebhookconfigurations", (*reading).listWebhooks},
+	{"APIServices", "apiservices", (*reading).listAPIServices},
+	{"Ingresses", "ingresses", (*reading).listIngresses},
+	{"volume claims", "persistentvolumeclaims", (*reading).listClaims},
+	{"volume attachments", "volumeattachments", (*reading).listAttachments},
+	{sourceStaticPods, "pods", (*reading).listStaticPods},
 }
 
 // reading is one pass over a cluster.
@@ -48,14 +63,23 @@ type reading struct {
 	// used names the sources that gave anything to record, and failed has the error of each that could not be read.
 	used   []string
 	failed map[string]error
+	// stops cancel the lists.
+	stops []func()
 }
 
 type label struct{ namespace, key, value string }
 
-// read makes no further request after one that failed for any reason but a missing permission.
+// read gives up on the later sources after one that failed for any reason but a missing permission.
 func read(ctx context.Context, target Target, isWanted func(source string) bool) *reading {
 	r := &reading{
 		api: target.API, byKey: map[key]*object{}, byLabel: map[label][]*object{}, failed: map[string]error{},
+	}
+	defer r.stopLists()
+	steps := map[string]step{}
+	for _, source := range sources {
+		if isWanted(source.name) {
+			steps[source.name] = source.start(r, ctx)
+		}
 	}
 	var outage error
 	for _, source := range sources {
@@ -64,7 +88,7 @@ func read(ctx context.Context, target Target, isWanted func(source string) bool)
 		}
 		first, err := len(r.objects), outage
 		if err == nil {
-			err = source.read(r, ctx)
+			err = steps[source.name]()
 		}
 		switch {
 		case err != nil:
@@ -101,18 +125,29 @@ func (r *reading) hasOutage() bool {
 	return false
 }
 
-// each visits every object of a resource at v1. A resource that is not served has none.
-func each[T any](ctx context.Context, api kube.Client, group, resource, namespace string, visit func(T)) error {
-	listed := kube.For[T](api, schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}, namespace)
-	err := listed.Each(ctx, metav1.ListOptions{}, func(item T) error {
-		visit(item)
-		return nil
-	})
-	// Every cluster serves these two groups, so a 404 for them is not the API server's.
-	if transport.IsGone(err) && group != "" && group != "apps" {
-		return nil
+// list asks for a resource at v1. Its step visits every object. A resource that is not served has none.
+func list[T any](ctx context.Context, r *reading, group, resource, namespace string, visit func(T)) step {
+	served := schema.GroupVersionResource{Group: group, Version: "v1", Resource: resource}
+	listed := kube.For[T](r.api, served, namespace).StartList(ctx, metav1.ListOptions{})
+	r.stops = append(r.stops, listed.Stop)
+	return func() error {
+		err := listed.Each(ctx, func(item T) error {
+			visit(item)
+			return nil
+		})
+		// Every cluster serves these two groups, so a 404 for them is not the API server's.
+		if transport.IsGone(err) && group != "" && group != "apps" {
+			return nil
+		}
+		return err
 	}
-	return err
+}
+
+func (r *reading) stopLists() {
+	for _, stop := range r.stops {
+		stop()
+	}
+	r.stops = nil
 }
 
 func unless(isWell bool, problem string) string {

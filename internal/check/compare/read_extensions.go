@@ -14,10 +14,7 @@ func (r *reading) servedBy(of kind, name string, service metadata) *object {
 	return served
 }
 
-func (r *reading) readWebhooks(ctx context.Context) error {
-	if r.failed[sourceServices] != nil {
-		return nil
-	}
+func (r *reading) listWebhooks(ctx context.Context) step {
 	type configuration struct {
 		Metadata metadata
 		Webhooks []struct {
@@ -35,10 +32,15 @@ func (r *reading) readWebhooks(ctx context.Context) error {
 		}
 	}
 	const group = "admissionregistration.k8s.io"
-	if err := each(ctx, r.api, group, "validatingwebhookconfigurations", "", visit); err != nil {
-		return err
+	both := inOrder(
+		list(ctx, r, group, "validatingwebhookconfigurations", "", visit),
+		list(ctx, r, group, "mutatingwebhookconfigurations", "", visit))
+	return func() error {
+		if r.failed[sourceServices] != nil {
+			return nil
+		}
+		return both()
 	}
-	return each(ctx, r.api, group, "mutatingwebhookconfigurations", "", visit)
 }
 
 // addWebhook adds one webhook of a configuration, which is well only if all of its webhooks are.
@@ -61,13 +63,13 @@ func (r *reading) addWebhook(configuration string, service metadata, hasCA bool)
 	add(kindWebhookCA, unless(hasCA, "is empty"))
 }
 
-func (r *reading) readAPIServices(ctx context.Context) error {
+func (r *reading) listAPIServices(ctx context.Context) step {
 	type apiService struct {
 		Metadata metadata
 		Spec     struct{ Service metadata }
 		Status   struct{ Conditions conditions }
 	}
-	return each(ctx, r.api, "apiregistration.k8s.io", "apiservices", "", func(listed apiService) {
+	return list(ctx, r, "apiregistration.k8s.io", "apiservices", "", func(listed apiService) {
 		available := listed.Status.Conditions.get("Available")
 		// The API server answers for a Local one itself. There is one for each version of each group.
 		if available.Reason == "Local" || listed.Metadata.isDeleted() {

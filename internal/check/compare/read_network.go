@@ -15,7 +15,7 @@ func (s balancerStatus) problem() string {
 	return unless(len(s.LoadBalancer.Ingress) > 0, "has lost its address: status.loadBalancer is empty")
 }
 
-func (r *reading) readServices(ctx context.Context) error {
+func (r *reading) listServices(ctx context.Context) step {
 	type service struct {
 		Metadata metadata
 		Spec     struct {
@@ -25,7 +25,7 @@ func (r *reading) readServices(ctx context.Context) error {
 		Status balancerStatus
 	}
 	deleted := map[string]bool{}
-	err := each(ctx, r.api, "", "services", "", func(listed service) {
+	services := list(ctx, r, "", "services", "", func(listed service) {
 		name := listed.Metadata.fullName()
 		if deleted[name] = listed.Metadata.isDeleted(); deleted[name] {
 			return
@@ -44,14 +44,13 @@ func (r *reading) readServices(ctx context.Context) error {
 			})
 		}
 	})
-	if err != nil {
-		return err
-	}
-	hasSlices, err := r.readEndpointSlices(ctx)
-	if hasSlices || err != nil {
-		return err
-	}
-	return r.readEndpoints(ctx, deleted)
+	hasSlices := false
+	return inOrder(services, r.listEndpointSlices(ctx, &hasSlices), func() error {
+		if hasSlices {
+			return nil
+		}
+		return r.listEndpoints(ctx, deleted)()
+	})
 }
 
 // service returns a Service, which has no endpoint until one is added.
@@ -80,8 +79,8 @@ func (o *object) addEndpoint(added endpoint, isReady bool) {
 	}
 }
 
-// readEndpointSlices finds none before Kubernetes 1.21.
-func (r *reading) readEndpointSlices(ctx context.Context) (found bool, err error) {
+// listEndpointSlices finds none before Kubernetes 1.21.
+func (r *reading) listEndpointSlices(ctx context.Context, found *bool) step {
 	type slice struct {
 		Metadata struct {
 			Namespace string
@@ -97,8 +96,8 @@ func (r *reading) readEndpointSlices(ctx context.Context) (found bool, err error
 			}
 		}
 	}
-	err = each(ctx, r.api, "discovery.k8s.io", "endpointslices", "", func(listed slice) {
-		found = true
+	return list(ctx, r, "discovery.k8s.io", "endpointslices", "", func(listed slice) {
+		*found = true
 		service := r.find(kindService, listed.Metadata.Namespace+"/"+listed.Metadata.Labels.Service)
 		for _, one := range listed.Endpoints {
 			if service != nil && !one.Conditions.Terminating {
@@ -106,15 +105,14 @@ func (r *reading) readEndpointSlices(ctx context.Context) (found bool, err error
 			}
 		}
 	})
-	return found, err
 }
 
-func (r *reading) readEndpoints(ctx context.Context, deleted map[string]bool) error {
+func (r *reading) listEndpoints(ctx context.Context, deleted map[string]bool) step {
 	type endpoints struct {
 		Metadata metadata
 		Subsets  []struct{ Addresses, NotReadyAddresses []endpoint }
 	}
-	return each(ctx, r.api, "", "endpoints", "", func(listed endpoints) {
+	return list(ctx, r, "", "endpoints", "", func(listed endpoints) {
 		if deleted[listed.Metadata.fullName()] {
 			return
 		}
@@ -130,13 +128,13 @@ func (r *reading) readEndpoints(ctx context.Context, deleted map[string]bool) er
 	})
 }
 
-func (r *reading) readIngresses(ctx context.Context) error {
+func (r *reading) listIngresses(ctx context.Context) step {
 	type ingress struct {
 		Metadata metadata
 		Spec     struct{ IngressClassName string }
 		Status   balancerStatus
 	}
-	return each(ctx, r.api, "networking.k8s.io", "ingresses", "", func(listed ingress) {
+	return list(ctx, r, "networking.k8s.io", "ingresses", "", func(listed ingress) {
 		if listed.Metadata.isDeleted() {
 			return
 		}

@@ -5,12 +5,12 @@ import (
 	"context"
 )
 
-func (r *reading) readClaims(ctx context.Context) error {
+func (r *reading) listClaims(ctx context.Context) step {
 	type claim struct {
 		Metadata metadata
 		Status   struct{ Phase string }
 	}
-	return each(ctx, r.api, "", "persistentvolumeclaims", "", func(listed claim) {
+	return list(ctx, r, "", "persistentvolumeclaims", "", func(listed claim) {
 		if phase := listed.Status.Phase; !listed.Metadata.isDeleted() {
 			r.add(&object{
 				kind: kindClaim, name: listed.Metadata.fullName(),
@@ -23,8 +23,8 @@ func (r *reading) readClaims(ctx context.Context) error {
 	})
 }
 
-// readAttachments goes by volume, because a volume gets another attachment when its pod moves.
-func (r *reading) readAttachments(ctx context.Context) error {
+// listAttachments goes by volume, because a volume gets another attachment when its pod moves.
+func (r *reading) listAttachments(ctx context.Context) step {
 	type attachment struct {
 		Metadata metadata
 		Spec     struct {
@@ -36,7 +36,7 @@ func (r *reading) readAttachments(ctx context.Context) error {
 			AttachError, DetachError struct{ Message string }
 		}
 	}
-	return each(ctx, r.api, "storage.k8s.io", "volumeattachments", "", func(listed attachment) {
+	return list(ctx, r, "storage.k8s.io", "volumeattachments", "", func(listed attachment) {
 		status := listed.Status
 		failure := cmp.Or(status.AttachError.Message, status.DetachError.Message)
 		if listed.Metadata.isDeleted() && status.DetachError.Message == "" {

@@ -47,18 +47,16 @@ type listedWorkload struct {
 	}
 }
 
-func (r *reading) readWorkloads(ctx context.Context) error {
+func (r *reading) listWorkloads(ctx context.Context) step {
+	var steps []step
 	for _, of := range workloadKinds {
-		err := each(ctx, r.api, "apps", strings.ToLower(string(of))+"s", "", func(listed listedWorkload) {
+		steps = append(steps, list(ctx, r, "apps", strings.ToLower(string(of))+"s", "", func(listed listedWorkload) {
 			if !listed.Metadata.isDeleted() {
 				r.addWorkload(of, listed)
 			}
-		})
-		if err != nil {
-			return err
-		}
+		}))
 	}
-	return nil
+	return inOrder(steps...)
 }
 
 func (r *reading) addWorkload(of kind, listed listedWorkload) {

@@ -37,6 +37,8 @@ type Revision struct {
 	Modified  time.Time
 	// Ours reports a revision that this provider made.
 	Ours bool
+
+	resourceVersion string
 }
 
 // FullName is namespace/name.
@@ -53,6 +55,8 @@ func revisionOf(meta metav1.ObjectMeta) Revision {
 		Name:      meta.Labels["name"],
 		Status:    meta.Labels["status"],
 		Modified:  meta.CreationTimestamp.UTC(),
+
+		resourceVersion: meta.ResourceVersion,
 	}
 	revision.Number, _ = strconv.Atoi(meta.Labels["version"])
 	revision.Ours = meta.Labels[OwnLabel] == strconv.Itoa(revision.Number)

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/transport"
 )
 
@@ -41,6 +42,35 @@ func (r Resource[T]) Each(ctx context.Context, options metav1.ListOptions, visit
 	return r.each(ctx, options, acceptJSON, visit)
 }
 
+// List is a list whose first page has been asked for.
+type List[T any] struct {
+	collection
+	options metav1.ListOptions
+	first   *background.Read[page[T]]
+}
+
+// StartList is for reading several lists in one round trip, and visiting them in order. Call Each or Stop.
+func (r Resource[T]) StartList(ctx context.Context, options metav1.ListOptions) List[T] {
+	options.Limit = cmp.Or(options.Limit, defaultPageSize)
+	first := background.Start(ctx, func(ctx context.Context) (page[T], error) {
+		return readPage[T](ctx, r.collection, options, acceptJSON)
+	})
+	return List[T]{collection: r.collection, options: options, first: first}
+}
+
+// Each is as in Resource.
+func (l List[T]) Each(ctx context.Context, visit func(T) error) error {
+	return followPages(ctx, l.collection, visitItems(visit), func(cursor string) (page[T], error) {
+		if l.options.Continue = cursor; cursor == "" {
+			return l.first.Wait()
+		}
+		return readPage[T](ctx, l.collection, l.options, acceptJSON)
+	})
+}
+
+// Stop cancels the request, unless it has ended.
+func (l List[T]) Stop() { l.first.Stop() }
+
 // EachMetadata is Each for the metadata alone. The server leaves out the rest, so a Secret's data is never sent.
 func (r Resource[T]) EachMetadata(
 	ctx context.Context, options metav1.ListOptions, visit func(metav1.ObjectMeta) error,
@@ -58,29 +88,41 @@ type page[T any] struct {
 func isListKind(kind string) bool { return strings.HasSuffix(kind, "List") }
 
 func (r Resource[T]) each(ctx context.Context, options metav1.ListOptions, accept string, visit func(T) error) error {
-	return eachPage(ctx, r.collection, options, accept, func(read page[T]) error {
+	return eachPage(ctx, r.collection, options, accept, visitItems(visit))
+}
+
+func visitItems[T any](visit func(T) error) func(page[T]) error {
+	return func(read page[T]) error {
 		for _, item := range read.Items {
 			if err := visit(item); err != nil {
 				return err
 			}
 		}
 		return nil
+	}
+}
+
+func eachPage[T any](
+	ctx context.Context, r collection, options metav1.ListOptions, accept string, visit func(page[T]) error,
+) error {
+	options.Limit = cmp.Or(options.Limit, defaultPageSize)
+	return followPages(ctx, r, visit, func(cursor string) (page[T], error) {
+		options.Continue = cursor
+		return readPage[T](ctx, r, options, accept)
 	})
 }
 
-// eachPage does not use client-go's pager, which fetches pages ahead of the visitor and has no limit on their number.
-func eachPage[T any](
-	ctx context.Context, r collection, options metav1.ListOptions, accept string, visit func(page[T]) error,
+// followPages does not use client-go's pager, which fetches pages ahead of the visitor and has no limit on their number.
+func followPages[T any](
+	ctx context.Context, r collection, visit func(page[T]) error, readAt func(cursor string) (page[T], error),
 ) error {
 	first, err := r.request(http.MethodGet)
 	if err != nil {
 		return err
 	}
-	options.Limit = cmp.Or(options.Limit, defaultPageSize)
 	path := r.client.transport.PathOf(asHTTP(ctx, http.MethodGet, first))
 	return transport.EachPage(path, func(cursor string) (string, error) {
-		options.Continue = cursor
-		read, err := readPage[T](ctx, r, options, accept)
+		read, err := readAt(cursor)
 		if err != nil {
 			return "", err
 		}

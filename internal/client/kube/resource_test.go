@@ -180,3 +180,24 @@ func TestWithLabel_ValueWithOperators_StaysOneValue(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestStartList_SeveralPages_AsksForTheFirstAtOnceAndVisitsAll(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, requests := recorded(func(request *http.Request) (*http.Response, error) {
+			if request.URL.Query().Has("continue") {
+				return fakehttp.Reply(http.StatusOK, `{"kind":"PodList","items":[`+pod+`]}`)
+			}
+			return fakehttp.Reply(http.StatusOK, `{"kind":"PodList","metadata":{"continue":"next"},"items":[`+pod+`]}`)
+		})
+		list := client.Pods(metav1.NamespaceAll).StartList(t.Context(), metav1.ListOptions{})
+		synctest.Wait()
+		beforeEach, visited := len(*requests), 0
+		err := list.Each(t.Context(), func(corev1.Pod) error {
+			visited++
+			return nil
+		})
+		if err != nil || beforeEach != 1 || len(*requests) != 2 || visited != 2 {
+			t.Errorf("visited %d pods with %q, of which %d came before Each: %v", visited, *requests, beforeEach, err)
+		}
+	})
+}

@@ -96,10 +96,5 @@ type objectDecoder struct{}
 func (objectDecoder) Decode(
 	encoded []byte, _ *schema.GroupVersionKind, _ runtime.Object,
 ) (runtime.Object, *schema.GroupVersionKind, error) {
-	var status metav1.Status
-	// Any other kind fails here, on the type of its status, or has another name.
-	if utiljson.Unmarshal(encoded, &status) == nil && status.Kind == "Status" {
-		return &status, nil, nil
-	}
 	return &runtime.Unknown{Raw: encoded}, nil, nil
 }

@@ -23,33 +23,48 @@ import (
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/testutil/fakehttp"
 )
 
-func TestClient_HungTunnels_LeaveSlotsForTheLocalCluster(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var tunnelled, local atomic.Int32
-		client := clientOf(t, func(request *http.Request) (*http.Response, error) {
-			if strings.Contains(request.URL.Path, "/local/") {
-				local.Add(1)
-			} else {
-				tunnelled.Add(1)
-			}
-			<-request.Context().Done()
-			return nil, request.Context().Err()
-		})
-		ctx, cancel := context.WithCancel(t.Context())
-		var callers sync.WaitGroup
-		for _, id := range []string{"c-m-hung", "local"} {
-			for range 100 {
-				callers.Go(func() { _, _ = client.Kube(id).Version(ctx) })
-			}
-			synctest.Wait()
-		}
-		if tunnelled.Load() != 28 || local.Load() != 4 {
-			t.Errorf("%d requests went through tunnels and %d to the local cluster, want 28 and 4",
-				tunnelled.Load(), local.Load())
-		}
-		cancel()
-		callers.Wait()
+func clientAtRate(t *testing.T, perSecond int, network fakehttp.Network) *rancher.Client {
+	t.Helper()
+	client, err := rancher.New(rancher.Config{
+		URL: origin, Token: "token-abcde:" + secret, Transport: network, RequestsPerSecond: perSecond,
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return client
+}
+
+func TestClient_HungTunnels_LeaveSlotsForTheLocalCluster(t *testing.T) {
+	for perSecond, want := range map[int][2]int32{
+		10: {28, 4}, transport.DefaultRequestsPerSecond: {28, 4}, 256: {56, 8}, 10000: {112, 16}, 0: {112, 16},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			var tunnelled, local atomic.Int32
+			client := clientAtRate(t, perSecond, func(request *http.Request) (*http.Response, error) {
+				if strings.Contains(request.URL.Path, "/local/") {
+					local.Add(1)
+				} else {
+					tunnelled.Add(1)
+				}
+				<-request.Context().Done()
+				return nil, request.Context().Err()
+			})
+			ctx, cancel := context.WithCancel(t.Context())
+			var callers sync.WaitGroup
+			for _, id := range []string{"c-m-hung", "local"} {
+				for range 150 {
+					callers.Go(func() { _, _ = client.Kube(id).Version(ctx) })
+				}
+				time.Sleep(20 * time.Second)
+			}
+			if got := [2]int32{tunnelled.Load(), local.Load()}; got != want {
+				t.Errorf("at %d a second, %v requests went through tunnels and to the local cluster, want %v",
+					perSecond, got, want)
+			}
+			cancel()
+			callers.Wait()
+		})
+	}
 }
 
 func TestClient_429_DelaysEveryCaller(t *testing.T) {
@@ -73,7 +88,7 @@ func TestClient_429_DelaysEveryCaller(t *testing.T) {
 func TestClient_HungServer_EndsWithTheContextOrTheTimeout(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var inFlight atomic.Int32
-		client := clientOf(t, func(request *http.Request) (*http.Response, error) {
+		client := clientAtRate(t, transport.DefaultRequestsPerSecond, func(request *http.Request) (*http.Response, error) {
 			inFlight.Add(1)
 			defer inFlight.Add(-1)
 			<-request.Context().Done()

@@ -84,7 +84,8 @@ func ReadUpgradeController(ctx context.Context, cluster kube.Client) (UpgradeCon
 type Job struct {
 	Metadata Meta `json:"metadata"`
 	Status   struct {
-		// Failed counts its pods that failed.
+		// Succeeded and Failed count its pods.
+		Succeeded int `json:"succeeded"`
 		Failed     int        `json:"failed"`
 		Conditions Conditions `json:"conditions"`
 	} `json:"status"`

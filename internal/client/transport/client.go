@@ -56,12 +56,7 @@ func New(config Config) *Client {
 	if config.Token != "" {
 		text.HideSecret(config.Token[strings.LastIndex(config.Token, ":")+1:])
 	}
-	limiter := &limiter{
-		network:     config.Network,
-		rate:        newRateLimit(config.RequestsPerSecond),
-		slots:       make(chan struct{}, MaxInFlight),
-		tunnelSlots: make(chan struct{}, maxTunnelled),
-	}
+	limiter := newLimiter(config.Network, config.RequestsPerSecond)
 	return &Client{
 		origin:    config.Origin,
 		token:     config.Token,

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// MaxInFlight is how many requests one client has open at once.
-	MaxInFlight = 32
-	// maxTunnelled leaves room for locks and journals while requests to disconnected clusters hang.
-	maxTunnelled = 28
+	// fewestInFlight is how many requests one client may have open at once, at the default rate or below.
+	fewestInFlight = 32
+	// MaxInFlight is that number with no limit on the rate.
+	MaxInFlight = 128
 	// requestTimeout is longer than the 30 s for which the proxy holds a request to a disconnected cluster.
 	requestTimeout   = 45 * time.Second
 	maxResponseBytes = 64 << 20
@@ -40,6 +40,19 @@ type limiter struct {
 	// pausedUntil, in Unix nanoseconds, delays every request after a 429.
 	pausedUntil atomic.Int64
 	clock       serverClock
+}
+
+// newLimiter allows enough open requests to reach the rate while each takes a quarter of a second.
+func newLimiter(network http.RoundTripper, perSecond int) *limiter {
+	inFlight := MaxInFlight
+	if perSecond > 0 {
+		inFlight = min(max(perSecond/4, fewestInFlight), MaxInFlight)
+	}
+	return &limiter{
+		network: network, rate: newRateLimit(perSecond), slots: make(chan struct{}, inFlight),
+		// The rest is for locks and journals, while requests to disconnected clusters hang.
+		tunnelSlots: make(chan struct{}, inFlight*7/8),
+	}
 }
 
 func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {

@@ -21,7 +21,7 @@ type Call struct {
 	Downstream bool
 	// IsUnserved, if set, is asked about a 404 that lacks the API's error format. True makes it a NotFound.
 	IsUnserved func(context.Context) bool
-	// StoresNothing marks a POST that is only a question, such as a dry run. SharedReads treats it as a read.
+	// StoresNothing marks a POST that is only a question, such as a dry run. ShareReads treats it as a read.
 	StoresNothing bool
 }
 

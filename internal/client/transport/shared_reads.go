@@ -25,6 +25,11 @@ func ShareReads() func(context.Context) context.Context {
 	return func(ctx context.Context) context.Context { return context.WithValue(ctx, sharedReadsKey{}, shared) }
 }
 
+// Unshared returns a context under which every read is made, whatever marks ctx.
+func Unshared(ctx context.Context) context.Context {
+	return context.WithValue(ctx, sharedReadsKey{}, (*sharedReads)(nil))
+}
+
 type sharedReadsKey struct{}
 
 func sharedReadsOf(ctx context.Context) *sharedReads {

@@ -12,6 +12,8 @@ const (
 	// A poll comes after firstPause poll intervals, which is less than the shortest pause of a wait.
 	// Each one that finds no change makes the next pause longer.
 	firstPause, pauseGrowth, longestPause = 0.75, 2, 4
+	// longestPauseAfterError spares an API server that is restarting.
+	longestPauseAfterError = 8
 	// A watch may be late by one poll interval, and always by this.
 	allowedLag = time.Second
 )
@@ -57,7 +59,11 @@ func (e *entry) isWatched() bool {
 }
 
 func (e *entry) nextPoll() time.Time {
-	intervals := min(firstPause*math.Pow(pauseGrowth, float64(e.unchangedPolls)), longestPause)
+	longest := float64(longestPause)
+	if e.err != nil {
+		longest = longestPauseAfterError
+	}
+	intervals := min(firstPause*math.Pow(pauseGrowth, float64(e.unchangedPolls)), longest)
 	return e.readAt.Add(time.Duration(intervals * float64(e.cache.pollInterval)))
 }
 

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -101,11 +102,8 @@ func (s *session) watchOnce(ctx context.Context) error {
 	defer s.setConnected(false)
 
 	for delivered := range watcher.ResultChan() {
-		if status, isError := delivered.Object.(*metav1.Status); isError {
-			if status.Code == http.StatusGone {
-				return errExpired
-			}
-			return nil
+		if delivered.Type == apiwatch.Error {
+			return errorOf(delivered.Object)
 		}
 		object, isObject := delivered.Object.(*runtime.Unknown)
 		if !isObject {
@@ -117,6 +115,18 @@ func (s *session) watchOnce(ctx context.Context) error {
 		}
 		event.IsDeleted = delivered.Type == apiwatch.Deleted
 		s.deliver(event, delivered.Type == apiwatch.Bookmark)
+	}
+	return nil
+}
+
+// errorOf is nil for an error after which the watch can go on. One from client-go itself is not a *runtime.Unknown.
+func errorOf(status runtime.Object) error {
+	var sent metav1.Status
+	if object, ok := status.(*runtime.Unknown); ok && json.Unmarshal(object.Raw, &sent) != nil {
+		return errGarbled
+	}
+	if sent.Code == http.StatusGone {
+		return errExpired
 	}
 	return nil
 }

@@ -41,6 +41,10 @@ type Base struct {
 	Deps
 	objects *inventory.Objects
 	handles func(version.Kind) bool
+	// cached is Client with Cache.
+	cached *rancher.Client
+	// hasFailed is set while the last Refresh has failed.
+	hasFailed bool
 }
 
 // NewBase starts from objects that may hold no more than Cluster and Catalog.
@@ -53,12 +57,21 @@ func NewBase(deps Deps, objects *inventory.Objects, handles func(version.Kind) b
 func (b *Base) Objects() *inventory.Objects { return b.objects }
 
 // CachedClient is for the reads that a wait repeats.
-func (b *Base) CachedClient() *rancher.Client { return b.Client.WithCache(b.Cache) }
+func (b *Base) CachedClient() *rancher.Client {
+	if b.cached == nil {
+		b.cached = b.Client.WithCache(b.Cache)
+	}
+	return b.cached
+}
 
 // Refresh reads the cluster, and replaces Objects.
 func (b *Base) Refresh(ctx context.Context) error {
-	objects, err := b.objects.Reread(ctx, b.CachedClient())
-	if err != nil {
+	reread := b.objects.RereadAtOnce
+	if b.hasFailed || b.Cache.AllowsCached() {
+		reread = b.objects.Reread
+	}
+	objects, err := reread(ctx, b.CachedClient())
+	if b.hasFailed = err != nil; b.hasFailed {
 		return err
 	}
 	// Another tool can take over a cluster at any time. The driver must then stop writing to it.

@@ -93,6 +93,14 @@ clusters: [{name: edge, version: v1.27.16+k3s1}, {name: prod, version: ` + v127 
 		stops: map[string][]string{"edge": {"v1.28.15+k3s1"}, "prod": {v128}, "rancher": {"v2.10.3"}},
 		plan:  planRollout,
 	},
+	// The second cluster is checked and locked while the first one's hop ends.
+	"one-at-a-time": {
+		scenario: `
+rancher: {version: v2.9.3}
+clusters: [{name: edge, version: v1.27.16+k3s1}, {name: prod, version: ` + v127 + `}]`,
+		stops: map[string][]string{"edge": {"v1.28.15+k3s1"}, "prod": {v128}},
+		plan:  planOneAtATime,
+	},
 }
 
 func planCluster(ctx context.Context, p *process) (func(context.Context) error, error) {
@@ -153,17 +161,26 @@ func planRollout(ctx context.Context, p *process) (func(context.Context) error, 
 	if err != nil {
 		return nil, err
 	}
-	view, err := rollout.Observe(ctx, p.ForRollout(install), p.settings)
-	if err != nil {
-		return nil, err
-	}
-	config := rollout.Config{
+	return planRolloutOf(ctx, p, p.ForRollout(install), rollout.Config{
 		Rancher:    version.MustParse("2.10"),
 		Kubernetes: version.MustParse("1.28"),
 		Waves:      []rollout.Wave{{Name: "all", MaxParallel: 2}},
+	})
+}
+
+func planOneAtATime(ctx context.Context, p *process) (func(context.Context) error, error) {
+	return planRolloutOf(ctx, p, p.ForRollout(nil), rollout.Config{Kubernetes: version.MustParse("1.28")})
+}
+
+func planRolloutOf(
+	ctx context.Context, p *process, estate rollout.Estate, config rollout.Config,
+) (func(context.Context) error, error) {
+	view, err := rollout.Observe(ctx, estate, p.settings)
+	if err != nil {
+		return nil, err
 	}
 	apply := rollout.Apply{
-		Estate: p.ForRollout(install), Config: config, Snapshot: view.Snapshot,
+		Estate: estate, Config: config, Snapshot: view.Snapshot,
 		Plan: rollout.NewPlan(p.Catalog, view.Snapshot, config), Settings: p.settings,
 	}
 	if len(apply.Plan.Refusals) > 0 {

@@ -15,7 +15,7 @@ import (
 // quickStrides skip some kills, unless CHAOS_RUNS is set.
 // They are odd, so that some come before a write and some after.
 var quickStrides = map[string]int{
-	"cluster": 3, "docker": 3, "rollout": 13, "owner": 3, "imported": 3, "rke1": 3, "eks": 3,
+	"cluster": 3, "docker": 3, "rollout": 13, "owner": 3, "imported": 3, "rke1": 3, "eks": 3, "one-at-a-time": 7,
 }
 
 func TestApply_KilledBeforeAndAfterEveryWrite_MakesEachHopOnce(t *testing.T) {

@@ -71,7 +71,7 @@ const faultPeriod = 4 * time.Minute
 func runSeed(t *testing.T, seed uint64) {
 	s := &chaosRun{random: rand.New(rand.NewPCG(seed, 0)), jobName: "cluster"}
 	if s.chance(0.5) {
-		s.jobName = pick(s, "docker", "rollout", "owner", "imported", "rke1", "eks")
+		s.jobName = pick(s, "docker", "rollout", "owner", "imported", "rke1", "eks", "one-at-a-time")
 	}
 	j := jobs[s.jobName]
 	// Every fourth seed upgrades apps.

@@ -24,6 +24,7 @@ type Driver struct {
 
 var (
 	_ driver.BackupForecaster = (*Driver)(nil)
+	_ driver.BackupPreparer   = (*Driver)(nil)
 	_ driver.Restorer         = (*Driver)(nil)
 )
 

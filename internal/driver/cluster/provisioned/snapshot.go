@@ -60,6 +60,19 @@ func (d *Driver) ForecastBackup(context.Context, time.Time) error {
 	return nil
 }
 
+// PrepareBackup implements driver.BackupPreparer.
+func (d *Driver) PrepareBackup(ctx context.Context, state driver.HopState) error {
+	objects := d.Objects()
+	hasBegun := state.RestorePoint() != "" || state.Note(noteGeneration) != ""
+	if hasBegun || objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil {
+		return nil
+	}
+	if err := d.ForecastBackup(ctx, state.LastHopEnded()); err != nil {
+		return err
+	}
+	return snapshotRequest{driver: d, objects: objects, state: state}.prepare(ctx)
+}
+
 // Backup implements driver.Driver.
 func (d *Driver) Backup(ctx context.Context, state driver.HopState, observed driver.Observation) (string, error) {
 	objects := d.Objects()
