@@ -44,6 +44,7 @@ linters:
             - pkg: github.com/rancherupgrade/terraform-provider-rancherupgrade/internal
               desc: see the import rules in CONTRIBUTING.md
           allow:
+            - &background github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/background
             - &catalog github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/catalog
             - &check github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/check
             - &cli github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/cli
@@ -75,7 +76,7 @@ linters:
         shared:
           <<: *layer
           files: ["**/internal/text/**", "**/internal/version/**", "**/internal/clock/**", "**/internal/finding/**",
-            "**/internal/catalog/**", "**/internal/owner/**", "!$test"]
+            "**/internal/background/**", "**/internal/catalog/**", "**/internal/owner/**", "!$test"]
           allow: [*text, *version, *clock, *finding, *catalog]
         report:
           <<: *layer
@@ -88,11 +89,11 @@ linters:
         client:
           <<: *layer
           files: ["**/internal/client/**", "!$test"]
-          allow: [*text, *version, *clock, *finding, *client]
+          allow: [*text, *version, *clock, *finding, *client, *background]
         journal-and-lock:
           <<: *layer
           files: ["**/internal/journal/**", "**/internal/lock/**", "!$test"]
-          allow: [*text, *version, *clock, *finding, *client]
+          allow: [*text, *version, *clock, *finding, *client, *background]
         gate-and-event:
           <<: *layer
           files: ["**/internal/gate/**", "**/internal/event/**", "!$test"]
@@ -104,11 +105,11 @@ linters:
         engine:
           <<: *layer
           files: ["**/internal/engine/**", "!$test"]
-          allow: [*text, *version, *clock, *finding, *driver-only, *journal, *lock, *gate, *event]
+          allow: [*text, *version, *clock, *finding, *driver-only, *journal, *lock, *gate, *event, *background]
         inventory:
           <<: *layer
           files: ["**/internal/inventory/**", "!$test"]
-          allow: [*text, *version, *clock, *finding, *client, *catalog, *owner]
+          allow: [*text, *version, *clock, *finding, *client, *catalog, *owner, *background]
         diagnose:
           <<: *layer
           files: ["**/internal/diagnose/**", "!$test"]
@@ -117,7 +118,7 @@ linters:
           <<: *layer
           files: ["**/internal/check/**", "!$test"]
           allow: [*text, *version, *clock, *finding, *check, *driver-only, *inventory, *catalog, *owner, *diagnose,
-            *client, *journal]
+            *client, *journal, *background]
         cluster-drivers:
           <<: *layer
           files: ["**/internal/driver/cluster/**", "!$test"]

@@ -29,7 +29,10 @@ func (p backupPhase) run(ctx context.Context, hop *currentHop) error {
 	if entry := p.journal.record.Hop; entry.Step != journal.StepBackup && entry.RestorePoint != "" {
 		return nil
 	}
-	return p.waiter.await(ctx, doingBackup, func(ctx context.Context) (pollResult, error) {
+	wait := p.waiter.begin(doingBackup)
+	// Rancher alone can take a minute to record a snapshot, and the run has no earlier step to compare with.
+	wait.usualStep = p.settings.StallAfter / 10
+	return wait.until(ctx, func(ctx context.Context) (pollResult, error) {
 		if _, err := p.preconditions.check(hop.versions()); err != nil {
 			return pollResult{}, err
 		}

@@ -46,7 +46,7 @@ func (w *wait) detectStall(ctx context.Context) error {
 	}
 	idle, grace := w.since(w.progressAt), w.settings.GracePeriod()
 	isStalled := idle >= w.settings.StallAfter
-	diagnosisIsDue := idle >= max(grace, w.pace.usualStep()) && w.since(w.diagnosedAt) >= w.diagnosisPause
+	diagnosisIsDue := idle >= max(grace, w.usualStep, w.pace.usualStep()) && w.since(w.diagnosedAt) >= w.diagnosisPause
 	if !isStalled && !diagnosisIsDue {
 		return nil
 	}

@@ -227,3 +227,21 @@ func TestWatch_HopTenTimesAsLong_MakesFewMoreRequests(t *testing.T) {
 		t.Errorf("the hops made %v requests", requests)
 	}
 }
+
+func TestBackup_SlowerThanTheGracePeriod_IsNotDiagnosed(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		b.settings.StableFor = 0
+		b.network = func(request *http.Request) (*http.Response, error) {
+			// Only a diagnosis lists events.
+			isDiagnosis := request.Method == http.MethodGet && strings.HasSuffix(request.URL.Path, "/events")
+			if isDiagnosis && len(b.Report().Filter("start", "")) == 0 {
+				t.Errorf("asked for %s", request.URL.Path)
+			}
+			return b.Transport().RoundTrip(request)
+		}
+		job := b.job()
+		job.Settings.PollInterval = 5 * time.Second
+		_, err := engine.Run(b.t.Context(), job, upgradetest.Hops(v127, v128))
+		b.must(err)
+	})
+}
