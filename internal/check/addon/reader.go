@@ -22,10 +22,10 @@ var errNotServed = errors.New("the API server does not serve this kind in this v
 
 // reader makes the requests of one inspection. Those that several add-ons need are made once.
 type reader struct {
-	api     kube.Client
-	ignored workload.IgnoredNodes
+	api      kube.Client
+	ignored  workload.IgnoredNodes
 	releases *helmrelease.Cache
-	cache   check.Cache
+	cache    check.Cache
 }
 
 // latestRevision is zero if the add-on has no release.

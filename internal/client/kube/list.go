@@ -112,7 +112,7 @@ func eachPage[T any](
 	})
 }
 
-// followPages does not use client-go's pager, which fetches pages ahead of the visitor and has no limit on their number.
+// followPages does not use client-go's pager, which fetches ahead of the visitor and has no limit on the pages.
 func followPages[T any](
 	ctx context.Context, r collection, visit func(page[T]) error, readAt func(cursor string) (page[T], error),
 ) error {

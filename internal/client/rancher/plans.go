@@ -85,7 +85,7 @@ type Job struct {
 	Metadata Meta `json:"metadata"`
 	Status   struct {
 		// Succeeded and Failed count its pods.
-		Succeeded int `json:"succeeded"`
+		Succeeded  int        `json:"succeeded"`
 		Failed     int        `json:"failed"`
 		Conditions Conditions `json:"conditions"`
 	} `json:"status"`

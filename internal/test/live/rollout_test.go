@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func rollOutBehindACanary(t *testing.T, s *scenario) {
@@ -53,4 +54,30 @@ output "status" { value = rancherupgrade_rollout.this.status }`,
 	wantEvents(t, canary, hopTo(rke2[1])...)
 	wantEvents(t, rest, hopTo(k3s[1])...)
 	s.Run(0, "plan", "-detailed-exitcode", "-var=soak=200ms")
+}
+
+// The second cluster is checked and locked while the first one's hop ends.
+func rollOutOneAtATime(t *testing.T, s *scenario) {
+	releases, labels := s.releases("rke2", 2), map[string]string{"wave": s.id}
+	first, second := s.addCluster("rke2", releases[0], labels), s.addCluster("rke2", releases[0], labels)
+	s.configure(fmt.Sprintf(`
+resource "rancherupgrade_rollout" "this" {
+  kubernetes_version = %q
+  stable_for         = %q
+  waves              = [{ name = "all", labels = { wave = %q } }]
+}`, releases[1].Line().String(), s.timings().stableFor, s.id))
+
+	s.Run(2, "plan", "-detailed-exitcode", "-out=hops.tfplan")
+	s.apply("hops.tfplan")
+	wantEvents(t, first, hopTo(releases[1])...)
+	wantEvents(t, second, hopTo(releases[1])...)
+	if t.Failed() {
+		return
+	}
+	stableFor, err := time.ParseDuration(s.timings().stableFor)
+	must(t, err)
+	if done, snapshot := first.events()[2].at, second.events()[0].at; snapshot.Sub(done) < stableFor {
+		t.Errorf("the first cluster's nodes were done at %s, and the second had its snapshot at %s", done, snapshot)
+	}
+	s.wantEmptyPlan()
 }

@@ -20,6 +20,7 @@ var scenarios = map[string]func(*testing.T, *scenario){
 	"ImportedK3s":     func(t *testing.T, s *scenario) { upgradeTwoMinors(t, s, "imported-k3s") },
 	"Readiness":       reportReadiness,
 	"Rollout":         rollOutBehindACanary,
+	"OneAtATime":      rollOutOneAtATime,
 	"Patches":         patchWhenOldEnough,
 	"Gates":           passAnApprovalAPauseAndAGate,
 	"Apps":            upgradeAnApp,
