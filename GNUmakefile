@@ -72,7 +72,7 @@ bench: build
 	$(GO) -C bin/_released test -count 1 -run VirtualTime -v ./internal/rollout -measure
 
 lint:
-	@unformatted=$$(gofmt -l main.go internal tools) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	@unformatted=$$(gofmt -l *.go internal tools) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	$(GO) vet -tags integration,live,release ./...
 	$(GO) -C tools/standin vet ./...
 	scripts/lint

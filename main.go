@@ -9,9 +9,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	runtimedebug "runtime/debug"
-	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
@@ -48,18 +45,6 @@ func main() {
 	if err := tf6server.Serve(provider.Address, server, options...); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
-	}
-}
-
-// reduceOverhead changes two defaults, unless the user has chosen otherwise.
-func reduceOverhead() {
-	// A large estate is mostly memory that stays in use, and Go lets the heap grow to twice that.
-	if os.Getenv("GOGC") == "" {
-		runtimedebug.SetGCPercent(50)
-	}
-	// The framework encodes a trace of every attribute, for Terraform to decode and discard.
-	if !slices.ContainsFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "TF_LOG") }) {
-		_ = os.Setenv("TF_LOG_SDK", "warn") // It fails only for an invalid name.
 	}
 }
 

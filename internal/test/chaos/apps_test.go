@@ -209,7 +209,15 @@ func (w *world) checkAppHops(route appRoute) {
 		}
 	}
 	client := upgradetest.Connect(w.t, w.Transport(), w.Token()).Client
-	record, err := journal.Read(w.t.Context(), journal.ForApp(client, w.ClusterID(route.cluster), route.chart))
+	read := func() (journal.Record, error) {
+		return journal.Read(w.t.Context(), journal.ForApp(client, w.ClusterID(route.cluster), route.chart))
+	}
+	record, err := read()
+	if err != nil {
+		// A seed may stop Rancher just as the apply ends.
+		time.Sleep(longestRestart + time.Minute)
+		record, err = read()
+	}
 	w.must(err)
 	for _, hop := range record.History {
 		if hop.Verified && hop.RestorePoint != "" {

@@ -67,6 +67,9 @@ type chaosRun struct {
 // faultPeriod is about how long the job takes. Each fault begins within it.
 const faultPeriod = 4 * time.Minute
 
+// longestRestart is how long a seed may keep Rancher stopped.
+const longestRestart = 3 * time.Minute
+
 // runSeed applies, again and again until an apply succeeds. Once the faults have ended, one must.
 func runSeed(t *testing.T, seed uint64) {
 	s := &chaosRun{random: rand.New(rand.NewPCG(seed, 0)), jobName: "cluster"}
@@ -87,6 +90,8 @@ func runSeed(t *testing.T, seed uint64) {
 			t.Logf("events: %+v", s.Report().Events)
 		}
 	}()
+	// Otherwise a seed that fails early would end the whole test as a deadlock.
+	defer s.events.Wait()
 	s.breakRequests()
 	s.breakWatches()
 	s.breakEngine()
@@ -207,7 +212,7 @@ func (s *chaosRun) breakWatches() {
 // addDisruptions adds what is not a fault of requests: restarts, an expiring token, and other writers.
 func (s *chaosRun) addDisruptions() {
 	// Some jobs restart Rancher themselves.
-	if down := s.upTo(3 * time.Minute); s.job.stops["rancher"] == nil && s.chance(0.25) {
+	if down := s.upTo(longestRestart); s.job.stops["rancher"] == nil && s.chance(0.25) {
 		s.later(fmt.Sprint("Rancher restarts in ", down), func() error {
 			s.StopRancher()
 			time.Sleep(down)
