@@ -20,13 +20,13 @@ type turns struct {
 }
 
 // turnsOf gives no notice where the user has gates at hops. One of those may take a cluster out of service, and
-// count on the last one being back.
+// count on the last one being back. Nor where clusters that are offline are skipped, which is decided in their turn.
 func (r *run) turnsOf(b batch) *turns {
 	limit := max(1, b.wave.MaxParallel)
 	hasGates := len(r.Custom.At(gate.BeforeHop, b.wave.Name))+len(r.Custom.At(gate.AfterHop, b.wave.Name)) > 0
 	return &turns{
 		taken: make(chan struct{}, limit), admitted: make(chan struct{}, limit),
-		givesNotice: b.component == version.Kubernetes && !hasGates,
+		givesNotice: b.component == version.Kubernetes && !hasGates && !b.wave.SkipsUnreachable,
 	}
 }
 
