@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/clock"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/driver"
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/engine"
@@ -113,7 +115,7 @@ func TestLock_LostDuringASlowReadBeforeTheWrite_VersionIsNotWritten(t *testing.T
 				sent, _ := io.ReadAll(body)
 				hasRestorePoint.CompareAndSwap(false, bytes.Contains(sent, []byte("restore_point")))
 			case strings.HasSuffix(path, "/v1/nodes") && hasRestorePoint.CompareAndSwap(true, false):
-				time.Sleep(2 * time.Second)
+				time.Sleep(5 * time.Second)
 				b.otherRunTakesOver()
 			}
 			return b.Transport().RoundTrip(request)
@@ -124,15 +126,13 @@ func TestLock_LostDuringASlowReadBeforeTheWrite_VersionIsNotWritten(t *testing.T
 	})
 }
 
-// otherRunTakesOver writes another holder into the Lease, as a run does that has seen it expire.
+// otherRunTakesOver writes another holder into the Lease, as a run does that has seen it expire. It uses a patch,
+// which a renewal at the same moment cannot make fail.
 func (b *bench) otherRunTakesOver() {
 	b.t.Helper()
 	leases := upgradetest.Connect(b.t, b.Transport(), b.Token()).Client.Local().Leases(b.ClusterID("prod"))
-	lease, err := leases.Get(b.t.Context(), "rancherupgrade-lock")
-	if lease.Spec.HolderIdentity = new("another run"); err == nil {
-		_, err = leases.Update(b.t.Context(), lease.Name, lease)
-	}
-	if err != nil {
+	patch := json.RawMessage(`{"spec": {"holderIdentity": "another run"}}`)
+	if _, err := leases.MergePatch(b.t.Context(), "rancherupgrade-lock", patch, kube.PatchOptions{}); err != nil {
 		b.t.Error(err)
 	}
 }
