@@ -25,9 +25,8 @@ type comparisonMonitor struct {
 	journal  *journalWriter
 	// reads has those of a verification in the same poll.
 	reads *sharedReads
-	// mayRunEarly is Job.InspectsAtOnce. early is set from startEarly until the end of the same poll.
+	// mayRunEarly is Job.InspectsAtOnce.
 	mayRunEarly bool
-	early       *earlyComparison
 
 	// open has what may still hold the hop, by key.
 	open map[string]regression
@@ -50,28 +49,40 @@ type earlyComparison struct {
 	reported, findings []finding.Finding
 }
 
-// startEarly begins the first comparison in the background. It is used if the blocks stay the same.
-func (m *comparisonMonitor) startEarly(ctx context.Context, reported []finding.Finding) (wait func()) {
+// compareDuring makes a first comparison while verify runs, for begin. It returns nil if it has only called verify.
+func (m *comparisonMonitor) compareDuring(
+	ctx context.Context, reported []finding.Finding, verify func(context.Context),
+) (early *earlyComparison) {
 	request := driver.Comparison{Before: m.journal.record.Hop.Healthy, Reported: reported}
 	var comparing sync.WaitGroup
 	if m.mayRunEarly && m.comparer != nil && request.Before != "" {
-		early, shared := &earlyComparison{reported: reported}, m.reads.in(ctx)
-		m.early = early
+		early = &earlyComparison{reported: reported}
+		shared := m.reads.in(ctx)
 		comparing.Go(func() { early.findings = m.comparer.Compare(shared, request) })
 	}
-	return comparing.Wait
+	verify(ctx)
+	comparing.Wait()
+	return early
 }
 
 func (m *comparisonMonitor) hasStarted() bool { return !m.startedAt.IsZero() }
 
-// reset makes the next poll compare everything again.
-func (m *comparisonMonitor) reset() { m.startedAt, m.nextAt = time.Time{}, time.Time{} }
+// begin compares everything again. It uses early, which may be nil, if that was given the same blocks.
+func (m *comparisonMonitor) begin(ctx context.Context, reported []finding.Finding, early *earlyComparison) pollResult {
+	m.startedAt = time.Time{}
+	m.compare(ctx, reported, early)
+	return m.result(ctx)
+}
 
 // poll is given the blocks of the last verification.
 func (m *comparisonMonitor) poll(ctx context.Context, reported []finding.Finding) pollResult {
 	if !m.clock.Now().Before(m.nextAt) {
-		m.compare(ctx, reported)
+		m.compare(ctx, reported, nil)
 	}
+	return m.result(ctx)
+}
+
+func (m *comparisonMonitor) result(ctx context.Context) pollResult {
 	var problems causes
 	var pending []string
 	for _, key := range slices.Sorted(maps.Keys(m.open)) {
@@ -104,7 +115,7 @@ func (m *comparisonMonitor) hasHadItsTime(ctx context.Context, r regression) boo
 	return m.comparedAt.Sub(r.firstSeen) >= m.settings.RecoveryPeriod()
 }
 
-func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Finding) {
+func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Finding, early *earlyComparison) {
 	began := m.clock.Now()
 	isFirst := !m.hasStarted()
 	if isFirst {
@@ -116,7 +127,7 @@ func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Find
 	for _, r := range m.open {
 		request.Recheck = append(request.Recheck, r.Finding)
 	}
-	findings := m.settings.Accept.Apply(m.run(ctx, request))
+	findings := m.settings.Accept.Apply(m.run(ctx, request, early))
 	m.reads.forget()
 	now := m.clock.Now()
 	m.update(findings, isFirst, now)
@@ -125,9 +136,9 @@ func (m *comparisonMonitor) compare(ctx context.Context, reported []finding.Find
 	m.nextAt = now.Add(max(m.settings.PollInterval, backoff, min(4*now.Sub(began), m.settings.GracePeriod())))
 }
 
-func (m *comparisonMonitor) run(ctx context.Context, request driver.Comparison) []finding.Finding {
-	early := m.early
-	m.early = nil
+func (m *comparisonMonitor) run(
+	ctx context.Context, request driver.Comparison, early *earlyComparison,
+) []finding.Finding {
 	hasSameSubject := func(a, b finding.Finding) bool { return a.Subject == b.Subject }
 	switch {
 	case early != nil && slices.EqualFunc(early.reported, request.Reported, hasSameSubject):

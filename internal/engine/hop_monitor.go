@@ -50,24 +50,29 @@ func (m *hopMonitor) pollHealth(ctx context.Context) (pollResult, error) {
 	}
 	now := m.stable.clock.Now()
 	// Verifying takes many requests, so it is done only at the start and the end of stable_for.
+	var verified verification
 	if !m.stable.isRunning(now) {
-		if result, err := m.verify(ctx, now); err != nil || len(result.waiting) > 0 {
-			return result, err
+		var err error
+		if verified, err = m.verify(ctx, now); err != nil || len(verified.waiting) > 0 {
+			return verified.pollResult, err
 		}
 	}
 	if result := m.stable.recordReady(now); len(result.waiting) > 0 || m.isComparing {
-		m.comparison.early = nil
 		m.turn.noteStableUntil(result.stableUntil)
 		return result, ctx.Err()
 	}
 	// The comparison comes last, so that what a drain has moved has had stable_for to start.
 	m.isComparing = true
-	m.comparison.reset()
-	return m.comparison.poll(ctx, m.health.blocks), ctx.Err()
+	return m.comparison.begin(ctx, m.health.blocks, verified.early), ctx.Err()
 }
 
-// verify returns what keeps the subject from being healthy.
-func (m *hopMonitor) verify(ctx context.Context, now time.Time) (pollResult, error) {
+// verification is what keeps the subject from being healthy. If nothing does, it may have a comparison too.
+type verification struct {
+	pollResult
+	early *earlyComparison
+}
+
+func (m *hopMonitor) verify(ctx context.Context, now time.Time) (verified verification, _ error) {
 	var jobs []string
 	if !m.stable.hasStarted() && m.stable.observer.isWatching {
 		jobs = m.health.awaitedJobs(ctx)
@@ -75,32 +80,32 @@ func (m *hopMonitor) verify(ctx context.Context, now time.Time) (pollResult, err
 	if len(jobs) == 0 && m.health.isDue() {
 		if m.stable.wouldEnd(now) {
 			if err := m.stable.observer.confirm(ctx); err != nil {
-				return pollResult{}, err
+				return verified, err
 			}
 		}
-		m.verifyHealth(ctx)
+		verified.early = m.verifyHealth(ctx)
 	}
 	switch {
 	case len(m.health.problems) > 0:
 		m.startOver()
-		return m.withRegressions(ctx, waitForProblems(m.health.problems)), nil
+		verified.pollResult = m.withRegressions(ctx, waitForProblems(m.health.problems))
 	case len(jobs) > 0:
-		return waitFor("verifying: waiting for the Jobs " + text.Clean(text.List(jobs))), nil
+		verified.pollResult = waitFor("verifying: waiting for the Jobs " + text.Clean(text.List(jobs)))
 	}
-	return pollResult{}, nil
+	return verified, nil
 }
 
 // verifyHealth makes the comparison together with the verification that ends stable_for, which usually passes.
-func (m *hopMonitor) verifyHealth(ctx context.Context) {
+func (m *hopMonitor) verifyHealth(ctx context.Context) *earlyComparison {
 	m.health.reads.forget()
 	if m.stable.hasStarted() && !m.isComparing {
-		defer m.comparison.startEarly(ctx, m.health.blocks)()
+		return m.comparison.compareDuring(ctx, m.health.blocks, m.health.verify)
 	}
 	m.health.verify(ctx)
+	return nil
 }
 
 func (m *hopMonitor) startOver() {
-	m.comparison.early = nil
 	m.stable.reset()
 	m.isComparing = false
 }
