@@ -199,3 +199,23 @@ func TestTurns_GatesAtHops_NextClusterWaitsForItsTurn(t *testing.T) {
 		})
 	}
 }
+
+func TestTurns_CanaryFailsDuringALongWait_NextClusterIsLeftAsItWas(t *testing.T) {
+	withPair(t, func(p *pair) {
+		p.must(p.sim.AddCluster(simulator.ClusterSpec{
+			Name: "dev", Version: "v1.27.16+rke2r2", Labels: map[string]string{"env": "dev"},
+		}))
+		p.onLockOfB = func() {
+			// The canaries are verified again after a third of stall_after.
+			p.aFailsUntil = time.Now().Add(p.settings.StallAfter / 2)
+			time.AfterFunc(time.Minute, func() { p.must(p.sim.AddFault("dev", simulator.Fault{Type: "dead_node"})) })
+		}
+		config := canaryFirst("1.28", 0)
+		config.Waves[1].MaxParallel = 1
+		outcome := p.apply(config)
+		if p.expect(outcome, 2, 1, ""); !strings.Contains(outcome.Failures[0].Error(), "[canary-unhealthy] dev") {
+			p.Errorf("failed with %v", outcome.Failures[0])
+		}
+		p.wantBUntouched()
+	})
+}
