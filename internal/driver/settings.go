@@ -61,3 +61,6 @@ func (s Settings) RecoveryPeriod() time.Duration {
 func (s Settings) GracePeriod() time.Duration {
 	return min(max(2*s.StableFor, 5*s.PollInterval), s.StallAfter/2)
 }
+
+// RestorePointPeriod is how long a restore point may take to appear. Rancher can take a minute to record a snapshot.
+func (s Settings) RestorePointPeriod() time.Duration { return s.StallAfter / 10 }

@@ -30,8 +30,8 @@ func (p backupPhase) run(ctx context.Context, hop *currentHop) error {
 		return nil
 	}
 	wait := p.waiter.begin(doingBackup)
-	// Rancher alone can take a minute to record a snapshot, and the run has no earlier step to compare with.
-	wait.usualStep = p.settings.StallAfter / 10
+	// The run has no earlier step to compare with.
+	wait.noDiagnosisFor = p.settings.RestorePointPeriod()
 	return wait.until(ctx, func(ctx context.Context) (pollResult, error) {
 		if _, err := p.preconditions.check(hop.versions()); err != nil {
 			return pollResult{}, err

@@ -46,7 +46,8 @@ func (w *wait) detectStall(ctx context.Context) error {
 	}
 	idle, grace := w.since(w.progressAt), w.settings.GracePeriod()
 	isStalled := idle >= w.settings.StallAfter
-	diagnosisIsDue := idle >= max(grace, w.usualStep, w.pace.usualStep()) && w.since(w.diagnosedAt) >= w.diagnosisPause
+	isSlow := idle >= max(grace, w.noDiagnosisFor, w.pace.usualStep())
+	diagnosisIsDue := isSlow && w.since(w.diagnosedAt) >= w.diagnosisPause
 	if !isStalled && !diagnosisIsDue {
 		return nil
 	}

@@ -73,8 +73,8 @@ type wait struct {
 	// seenStates tells progress from a retry loop, which only returns to earlier states.
 	seenStates map[string]bool
 	progressAt time.Time
-	// usualStep, if set, is how long a step may take without being diagnosed, whatever the run's pace.
-	usualStep time.Duration
+	// noDiagnosisFor, if set, is how long a step may take without being diagnosed, whatever the run's pace.
+	noDiagnosisFor time.Duration
 	// previousCauses has the keys of the last diagnosis, which was made at diagnosedAt.
 	previousCauses map[string]bool
 	diagnosedAt    time.Time

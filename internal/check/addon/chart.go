@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rancherupgrade/terraform-provider-rancherupgrade/internal/client/kube"
@@ -50,17 +49,10 @@ func helmCharts(api kube.Client, namespace string) kube.Resource[chart] {
 
 // readCharts returns the managed HelmCharts, and the HelmChartConfigs by namespace/name.
 func readCharts(ctx context.Context, api kube.Client) ([]chart, map[string]chart, error) {
-	configs := map[string]chart{}
-	var configsRead errgroup.Group
-	configsRead.Go(func() error {
-		all := kube.For[chart](api, rancher.HelmV1.WithResource("helmchartconfigs"), metav1.NamespaceAll)
-		return all.Each(ctx, metav1.ListOptions{}, func(config chart) error {
-			configs[config.fullName()] = config
-			return nil
-		})
-	})
+	configList := kube.For[chart](api, rancher.HelmV1.WithResource("helmchartconfigs"), metav1.NamespaceAll).
+		StartList(ctx, metav1.ListOptions{})
+	defer configList.Stop()
 	charts, err := helmCharts(api, metav1.NamespaceAll).List(ctx, metav1.ListOptions{})
-	configsErr := configsRead.Wait()
 	if transport.IsNotFound(err) && lacksHelmController(ctx, api) {
 		return nil, nil, nil
 	}
@@ -68,7 +60,12 @@ func readCharts(ctx context.Context, api kube.Client) ([]chart, map[string]chart
 	if err != nil || len(charts) == 0 {
 		return nil, nil, err
 	}
-	return charts, configs, configsErr
+	configs := map[string]chart{}
+	err = configList.Each(ctx, func(config chart) error {
+		configs[config.fullName()] = config
+		return nil
+	})
+	return charts, configs, err
 }
 
 // lacksHelmController asks the API server's discovery, since an ingress answers 404 too.

@@ -62,23 +62,18 @@ func (d *Driver) ForecastBackup(context.Context, time.Time) error {
 
 // PrepareBackup implements driver.BackupPreparer.
 func (d *Driver) PrepareBackup(ctx context.Context, state driver.HopState) error {
-	objects := d.Objects()
-	hasBegun := state.RestorePoint() != "" || state.Note(noteGeneration) != ""
-	if hasBegun || objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil {
+	request := snapshotRequest{driver: d, objects: d.Objects(), state: state}
+	if !request.hasControlPlane() || state.RestorePoint() != "" || state.Note(noteGeneration) != "" {
 		return nil
 	}
-	if err := d.ForecastBackup(ctx, state.LastHopEnded()); err != nil {
-		return err
-	}
-	return snapshotRequest{driver: d, objects: objects, state: state}.prepare(ctx)
+	return request.prepare(ctx)
 }
 
 // Backup implements driver.Driver.
 func (d *Driver) Backup(ctx context.Context, state driver.HopState, observed driver.Observation) (string, error) {
-	objects := d.Objects()
-	request := snapshotRequest{driver: d, objects: objects, state: state, isCached: observed.Cached}
+	request := snapshotRequest{driver: d, objects: d.Objects(), state: state, isCached: observed.Cached}
 	switch {
-	case objects.ControlPlane == nil || objects.Provisioning.Spec.RKEConfig == nil:
+	case !request.hasControlPlane():
 		return "the cluster's RKEControlPlane", nil
 	case state.RestorePoint() != "":
 		return "", nil
@@ -91,14 +86,14 @@ func (d *Driver) Backup(ctx context.Context, state driver.HopState, observed dri
 	case request.isCached:
 		return "", driver.ErrCached
 	}
-	// The cluster is settled, so a node that is down is one that the user has accepted.
-	if err := d.ForecastBackup(ctx, state.LastHopEnded()); err != nil {
-		return "", err
-	}
 	if err := request.prepare(ctx); err != nil {
 		return "", err
 	}
 	return request.follow(ctx)
+}
+
+func (r snapshotRequest) hasControlPlane() bool {
+	return r.objects.ControlPlane != nil && r.objects.Provisioning.Spec.RKEConfig != nil
 }
 
 // isClusterSettled must hold just before the request.
@@ -133,6 +128,10 @@ func generationOf(request *rancher.SnapshotRequest) int64 {
 
 // prepare chooses the generation, and notes which snapshots already exist.
 func (r snapshotRequest) prepare(ctx context.Context) error {
+	// The cluster is settled, so a node that is down is one that the user has accepted.
+	if err := r.driver.ForecastBackup(ctx, r.state.LastHopEnded()); err != nil {
+		return err
+	}
 	existing, err := r.driver.listSnapshots(ctx)
 	if err != nil {
 		return err

@@ -51,10 +51,10 @@ func (r snapshotRequest) failed(reason string) error {
 	return cluster.SnapshotFailed.On(r.objects.Subject(), "the etcd snapshot failed: %s", reason)
 }
 
-// objectsAreOverdue reports whether Rancher has had time to record every file. That can take a minute.
+// objectsAreOverdue reports whether Rancher has had time to record every file.
 func (r snapshotRequest) objectsAreOverdue() bool {
 	endedAt, _ := time.Parse(time.RFC3339Nano, r.state.Note(noteEndedAt))
-	return time.Since(endedAt).Abs() >= r.state.Settings().StallAfter/10
+	return time.Since(endedAt).Abs() >= r.state.Settings().RestorePointPeriod()
 }
 
 func nameDigest(name string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(name))) }
